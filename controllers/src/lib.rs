@@ -1,0 +1,1 @@
+//! Watch, index, ask the rules, write.

@@ -1,0 +1,1 @@
+//! Zonewarden's API types.

@@ -1,0 +1,1 @@
+//! Every decision that Zonewarden makes, as pure functions.
