@@ -1,0 +1,1 @@
+//! OpenAPI v3 schemas that Providers declare.
