@@ -1,1 +1,4 @@
-fn main() {}
+fn main() -> anyhow::Result<()> {
+    print!("{}", zonewarden_crds::yaml()?);
+    Ok(())
+}

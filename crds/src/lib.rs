@@ -1,1 +1,61 @@
-//! Zonewarden's API types.
+//! Zonewarden's API types, one module per kind.
+//!
+//! The schemas check shapes only. Ranges and rules are the webhook's, which runs after them, so
+//! that one denial can list every fault. Field comments become `kubectl explain` text.
+
+pub mod common;
+pub mod dns_record;
+pub mod identity;
+pub mod provider;
+pub mod reason;
+pub mod record_set;
+pub mod rfc2136;
+pub mod zone;
+pub mod zone_class;
+pub mod zone_unit;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+
+pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, LabelSelector};
+pub use reason::Reason;
+pub use record_set::RecordType;
+
+/// The API group of the provider-neutral kinds.
+pub const GROUP: &str = "dns.appthrust.io";
+/// The version of every kind.
+pub const VERSION: &str = "v1alpha1";
+/// The field manager of Zonewarden's own writes.
+pub const FIELD_MANAGER: &str = "zonewarden";
+
+/// Every CustomResourceDefinition that Zonewarden needs.
+pub fn all() -> Vec<CustomResourceDefinition> {
+    vec![
+        provider::Provider::crd(),
+        zone_class::ZoneClass::crd(),
+        zone::Zone::crd(),
+        record_set::RecordSet::crd(),
+        zone_unit::ZoneUnit::crd(),
+        rfc2136::Rfc2136Identity::crd(),
+        dns_record::DnsRecord::crd(),
+    ]
+}
+
+/// [`all`] as one YAML stream.
+pub fn yaml() -> Result<String, serde_saphyr::ser::Error> {
+    all()
+        .iter()
+        .map(|crd| Ok(format!("---\n{}", serde_saphyr::to_string(crd)?)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_committed_yaml_matches_the_types() {
+        assert!(
+            super::yaml().unwrap() == include_str!("../crds.yaml"),
+            "crds/crds.yaml is stale: run `make generate`"
+        );
+    }
+}

@@ -1,1 +1,118 @@
-//! The provider trait and its adapters.
+//! The provider traits and their adapters.
+//!
+//! An adapter only translates. Ownership, batching, retries and drift are handled once, above it.
+//! Every call to the outside has a deadline, and no error text holds a credential.
+
+pub mod rfc2136;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use kube::core::ApiResource;
+use serde_json::Value as Json;
+use zonewarden_crds::Reason;
+use zonewarden_crds::identity::SecretKeyRef;
+use zonewarden_rules::name::Name;
+use zonewarden_rules::observed::{Change, Observed, Snapshot};
+
+/// The providers that are compiled in.
+pub fn built_in() -> Vec<Arc<dyn Provider>> {
+    vec![]
+}
+
+/// A kind of DNS service.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// Its Provider object, as YAML.
+    fn manifest(&self) -> &'static str;
+
+    /// Its identity kind.
+    fn identity(&self) -> ApiResource;
+
+    /// Checks an identity's spec, and names the Secret that it needs, if any.
+    fn secret_ref(&self, identity: &Json) -> Result<Option<SecretKeyRef>, IdentityError>;
+
+    /// Opens the account that an identity's spec describes, and proves that its credentials work.
+    async fn connect(
+        &self,
+        identity: &Json,
+        secret: &[u8],
+    ) -> Result<Arc<dyn Account>, IdentityError>;
+}
+
+/// An account or server, with working credentials.
+#[async_trait]
+pub trait Account: Send + Sync {
+    /// Tells this account from others. Proofs of ownership store it.
+    fn id(&self) -> &str;
+
+    /// Asks the provider whether the credentials still work.
+    async fn check(&self) -> Result<(), IdentityError>;
+
+    /// The account's zones of exactly this domain.
+    async fn find_zones(&self, domain: &Name) -> Result<Vec<ExternalZone>, Error>;
+
+    /// A handle on the records of a zone.
+    fn open(&self, zone: &ExternalZone) -> Box<dyn Records>;
+}
+
+/// A zone at the provider.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExternalZone {
+    /// Tells this zone from others in its account.
+    pub id: String,
+    pub domain: Name,
+    pub name_servers: Vec<String>,
+    /// Becomes the Zone's `status.provider.data`.
+    pub data: Option<Json>,
+}
+
+/// The records of one zone. It has one caller, which makes one call at a time.
+#[async_trait]
+pub trait Records: Send + Sync {
+    /// Reads the whole zone. A partial listing is an error.
+    async fn list(&mut self) -> Result<Snapshot, Error>;
+
+    /// Whether the zone certainly holds the last listing and the changes applied through this
+    /// handle since. False where the provider has no cheap way to tell.
+    async fn is_unchanged(&mut self) -> Result<bool, Error>;
+
+    /// How much one call of [`Records::apply`] may carry, in two units of the adapter's choice.
+    fn capacity(&self) -> [usize; 2];
+
+    /// How much of the capacity a change takes at most.
+    fn weight(&self, change: &Change) -> [usize; 2];
+
+    /// Applies all of the changes or none, and returns the RRsets that they left in place. Among the
+    /// changes to one name, removals come first. No key appears twice.
+    async fn apply(&mut self, changes: &[Change]) -> Result<Vec<Observed>, Error>;
+}
+
+/// Why a call failed. Unless it is `Unavailable`, the provider changed nothing.
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// The provider does not hold what a change expected.
+    #[error("{0}")]
+    Stale(String),
+    /// The provider refuses at least one of the changes.
+    #[error("{0}")]
+    Refused(String),
+    /// The credentials do not allow the call, whatever it carries.
+    #[error("{0}")]
+    Denied(String),
+    /// The zone is not there.
+    #[error("{0}")]
+    NoZone(String),
+    /// There was no usable answer. A write may or may not have taken effect.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+/// Why an identity cannot be used.
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct IdentityError {
+    pub reason: Reason,
+    /// What is wrong and what to do.
+    pub message: String,
+}

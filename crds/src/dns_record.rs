@@ -1,0 +1,83 @@
+//! DNSRecord: one entry of the ledger.
+//!
+//! The kind is ExternalDNS's, and a cluster may have its CRD from there. So no field may be added.
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Condition;
+use crate::common::conditions;
+
+#[derive(Clone, CustomResource, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[kube(
+    group = "externaldns.k8s.io",
+    version = "v1alpha1",
+    kind = "DNSRecord",
+    root = "DnsRecord",
+    namespaced,
+    status = "DnsRecordStatus",
+    doc = "DNSRecord tracks one record set that a controller manages at a DNS provider. Deleting it leaves the record in DNS and gives up its ownership.",
+    annotation(
+        "api-approved.kubernetes.io",
+        "https://github.com/kubernetes-sigs/external-dns/pull/5372"
+    ),
+    printcolumn = r#"{"name":"DNS Name","type":"string","jsonPath":".spec.endpoint.dnsName"}"#,
+    printcolumn = r#"{"name":"Type","type":"string","jsonPath":".spec.endpoint.recordType"}"#,
+    printcolumn = r#"{"name":"Set ID","type":"string","jsonPath":".spec.endpoint.setIdentifier"}"#,
+    printcolumn = r#"{"name":"Targets","type":"string","jsonPath":".spec.endpoint.targets"}"#,
+    printcolumn = r#"{"name":"Status","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#
+)]
+/// What the provider should hold.
+pub struct DnsRecordSpec {
+    pub endpoint: Endpoint,
+}
+
+/// One record set.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    /// The full name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub dns_name: String,
+    /// The record type.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub record_type: String,
+    /// Tells apart sets of one name and type.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub set_identifier: String,
+    /// The values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// The TTL in seconds.
+    #[serde(rename = "recordTTL", default, skip_serializing_if = "Option::is_none")]
+    pub record_ttl: Option<i64>,
+    /// The record's zone, its holder and the orders for the provider controller.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// Settings for an ExternalDNS provider.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub provider_specific: Vec<Property>,
+}
+
+/// One setting.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+pub struct Property {
+    /// Its name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// Its value.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub value: String,
+}
+
+/// The provider controller's report.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+pub struct DnsRecordStatus {
+    /// Ready has the reason Accepted, Programmed or Failed. Owned is the proof of ownership.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "conditions")]
+    pub conditions: Vec<Condition>,
+}

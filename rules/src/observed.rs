@@ -1,0 +1,89 @@
+//! What a provider holds, and changes to it.
+
+use std::collections::BTreeMap;
+
+use crate::name::Name;
+use crate::record::{Data, Key};
+
+/// An RRset as the provider holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observed {
+    pub key: Key,
+    pub data: Data,
+    /// Whatever else the adapter needs to address exactly this RRset in a conditional write, such
+    /// as where its TXT strings are split. Only the adapter reads it.
+    pub handle: Option<Box<[u8]>>,
+}
+
+/// Everything at one name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub sets: Vec<Observed>,
+    /// Whether the name also has records of a type that Zonewarden does not manage. Those that may
+    /// stand beside a CNAME (RFC 4035, section 2.5) do not count.
+    pub has_others: bool,
+}
+
+/// A complete listing of a zone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    nodes: BTreeMap<Name, Node>,
+}
+
+/// A conditional write: the provider must hold exactly `before`, and then holds `after`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub key: Key,
+    pub before: Option<Observed>,
+    pub after: Option<Data>,
+}
+
+impl Node {
+    pub fn get(&self, key: &Key) -> Option<&Observed> {
+        self.sets.iter().find(|set| set.key == *key)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.sets.is_empty() && !self.has_others
+    }
+}
+
+impl Snapshot {
+    pub fn node(&self, name: &Name) -> &Node {
+        static EMPTY: Node = Node {
+            sets: Vec::new(),
+            has_others: false,
+        };
+        self.nodes.get(name).unwrap_or(&EMPTY)
+    }
+
+    /// The names at and below `name`.
+    pub fn subtree<'a>(&'a self, name: &'a Name) -> impl Iterator<Item = (&'a Name, &'a Node)> {
+        self.nodes
+            .range(name..)
+            .take_while(|(below, _)| below.is_within(name))
+    }
+
+    /// Adds an RRset, or replaces the one with its key.
+    pub fn insert(&mut self, set: Observed) {
+        let sets = &mut self.nodes.entry(set.key.name.clone()).or_default().sets;
+        sets.retain(|other| other.key != set.key);
+        // Most names have one set, and a zone can have many names.
+        sets.reserve_exact(1);
+        sets.push(set);
+    }
+
+    /// Notes a record of a type that Zonewarden does not manage.
+    pub fn insert_other(&mut self, name: Name) {
+        self.nodes.entry(name).or_default().has_others = true;
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        if let Some(node) = self.nodes.get_mut(&key.name) {
+            node.sets.retain(|set| set.key != *key);
+            if node.is_empty() {
+                self.nodes.remove(&key.name);
+            }
+        }
+    }
+}
