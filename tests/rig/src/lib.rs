@@ -2,20 +2,45 @@
 //!
 //! Every part starts by itself, on ports of its own, and stops when it is dropped. No server and no
 //! file outlives the process that asked for it, however that process ends.
+//!
+//! Kubernetes objects are plain JSON here. The rig uses none of Zonewarden's own types, so it sees
+//! what a user sees.
 
+mod audit;
 mod bind;
+mod cluster;
 mod dns;
+mod etcd;
+mod expect;
+mod kube_api;
+mod kubectl;
+mod manifest;
 mod port;
+mod prober;
 mod process;
 mod scratch;
+mod site;
 pub mod tools;
 mod tsig;
+mod usage;
 mod wait;
+mod webhook;
+mod zonewarden;
 
+pub use audit::ApiWrite;
 pub use bind::{Bind, BindBuilder};
+pub use cluster::Cluster;
 pub use dns::{Dns, RrSet};
+pub use kube_api::{Kube, Watch};
+pub use kubectl::Kubectl;
+pub use manifest::{Manifest, namespace, object, parse_yaml};
 pub use port::free_address;
+pub use prober::Prober;
 pub use process::Process;
 pub use scratch::Scratch;
+pub use site::{API_VERSION, Site};
 pub use tsig::{KeyHolder, TsigKey, ZoneLine};
-pub use wait::{eventually, eventually_within};
+pub use usage::Usage;
+pub use wait::{eventually, eventually_within, throughout};
+pub use webhook::{Webhook, review};
+pub use zonewarden::{Zonewarden, ZonewardenBuilder};

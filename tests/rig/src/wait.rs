@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use tokio::time::{Instant, sleep, timeout_at};
 
 /// Far more than a loaded machine needs: a deadline ends a hang, it does not measure speed.
-const DEADLINE: Duration = Duration::from_secs(60);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(60);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
@@ -36,4 +36,18 @@ pub async fn eventually_within<T>(
         pause = LONGEST_PAUSE.min(pause * 2);
     }
     bail!("waited {limit:?} for {what}; last seen: {last:#}")
+}
+
+/// Repeats `check` for the whole of `window` and fails as soon as it does. This is for showing that
+/// something does not happen, where there is no event to wait for.
+pub async fn throughout(
+    window: Duration,
+    mut check: impl AsyncFnMut() -> Result<()>,
+) -> Result<()> {
+    let end = Instant::now() + window;
+    while Instant::now() < end {
+        check().await?;
+        sleep(LONGEST_PAUSE).await;
+    }
+    check().await
 }

@@ -1,0 +1,206 @@
+//! A Kubernetes control plane with no nodes: etcd, the API server and, if asked, a few controllers.
+
+use std::{iter, net::SocketAddr};
+
+use anyhow::Result;
+use kube::{Client, Config};
+use rcgen::{Certificate, KeyPair};
+use serde_json::json;
+
+use crate::{
+    ApiWrite, Kube, Kubectl, Process, Scratch, audit, etcd::Etcd, free_address, object, tools,
+};
+
+const ZONEWARDEN_USER: &str = "zonewarden";
+
+pub struct Cluster {
+    controller_manager: Option<Process>,
+    api_server: Process,
+    _etcd: Etcd,
+    access: Access,
+    dir: Scratch,
+}
+
+/// How a client finds the API server, trusts it and proves who it is.
+struct Access {
+    address: SocketAddr,
+    certificate: Certificate,
+    admin_token: String,
+}
+
+impl Access {
+    fn kube(&self) -> Result<Kube> {
+        let mut config = Config::new(format!("https://{}", self.address).parse()?);
+        config.root_cert = Some(vec![self.certificate.der().to_vec()]);
+        config.auth_info.token = Some(self.admin_token.clone().into());
+        // A retry would hide the refusal that a test is looking for.
+        config.default_retry = false;
+        Ok(Kube::new(Client::try_from(config)?))
+    }
+}
+
+impl Cluster {
+    pub async fn start() -> Result<Self> {
+        let program = tools::find("kube-apiserver")?;
+        let dir = Scratch::new("cluster")?;
+        let etcd = Etcd::start(&dir).await?;
+        let address = free_address()?;
+        let serving = rcgen::generate_simple_self_signed([address.ip().to_string()])?;
+        let signing = KeyPair::generate()?;
+        let (admin_token, zonewarden_token) = (token(), token());
+        let tokens = format!(
+            "{admin_token},admin,1,system:masters\n\
+             {zonewarden_token},{ZONEWARDEN_USER},2,system:masters\n"
+        );
+        let policy = audit::policy(ZONEWARDEN_USER).to_string();
+
+        let file_flag = |flag: &str, name: &str, contents: String| {
+            anyhow::Ok(format!("--{flag}={}", dir.write(name, contents)?))
+        };
+        let serving_key = serving.signing_key.serialize_pem();
+        let args = [
+            format!("--etcd-servers={}", etcd.url),
+            format!("--bind-address={}", address.ip()),
+            format!("--advertise-address={}", address.ip()),
+            format!("--secure-port={}", address.port()),
+            "--endpoint-reconciler-type=none".to_owned(),
+            // On loopback, so that a local process can stand behind a Service.
+            "--service-cluster-ip-range=127.1.0.0/24".to_owned(),
+            "--authorization-mode=RBAC".to_owned(),
+            "--service-account-issuer=https://kubernetes.default.svc".to_owned(),
+            file_flag(
+                "service-account-key-file",
+                "sa.pub",
+                signing.public_key_pem(),
+            )?,
+            file_flag(
+                "service-account-signing-key-file",
+                "sa.key",
+                signing.serialize_pem(),
+            )?,
+            file_flag("tls-cert-file", "tls.crt", serving.cert.pem())?,
+            file_flag("tls-private-key-file", "tls.key", serving_key)?,
+            file_flag("token-auth-file", "tokens.csv", tokens)?,
+            file_flag("audit-policy-file", "audit-policy.json", policy)?,
+            file_flag("audit-log-path", "audit.log", String::new())?,
+            // In megabytes. A rotation would lose count.
+            "--audit-log-maxsize=10000".to_owned(),
+        ];
+        let mut api_server = Process::spawn(&program, args, &[], &dir)?;
+        let access = Access {
+            address,
+            certificate: serving.cert,
+            admin_token,
+        };
+        let kube = access.kube()?;
+        api_server
+            .ready(async || {
+                kube.get_text("/readyz").await?;
+                kube.get(&object("v1", "Namespace", "", "default")).await?;
+                Ok(())
+            })
+            .await?;
+
+        let cluster = Self {
+            controller_manager: None,
+            api_server,
+            _etcd: etcd,
+            access,
+            dir,
+        };
+        cluster.write_kubeconfig("admin", &cluster.access.admin_token)?;
+        cluster.write_kubeconfig(ZONEWARDEN_USER, &zonewarden_token)?;
+        Ok(cluster)
+    }
+
+    /// Without this, a deleted namespace stays for ever and owner references do nothing.
+    pub fn start_controller_manager(&mut self) -> Result<()> {
+        let args = [
+            &format!("--kubeconfig={}", self.admin_kubeconfig()),
+            "--controllers=namespace,garbagecollector,clusterrole-aggregation",
+            "--leader-elect=false",
+            "--secure-port=0",
+        ];
+        let program = tools::find("kube-controller-manager")?;
+        self.controller_manager = Some(Process::spawn(&program, args, &[], &self.dir)?);
+        Ok(())
+    }
+
+    /// A new administrator's client. It belongs to the calling runtime, so tests cannot share one.
+    pub fn kube(&self) -> Result<Kube> {
+        self.access.kube()
+    }
+
+    pub fn kubectl(&self) -> Result<Kubectl> {
+        self.kubectl_with(&self.admin_kubeconfig())
+    }
+
+    /// `kubectl` as the user of a file from [`Self::write_kubeconfig`].
+    pub fn kubectl_with(&self, kubeconfig: &str) -> Result<Kubectl> {
+        Kubectl::new(kubeconfig, &self.dir.file("kubectl-cache"))
+    }
+
+    pub fn admin_kubeconfig(&self) -> String {
+        self.dir.file("admin.kubeconfig")
+    }
+
+    /// For a user that nothing else runs as, so that its requests can be told apart.
+    pub fn zonewarden_kubeconfig(&self) -> String {
+        self.dir.file(&format!("{ZONEWARDEN_USER}.kubeconfig"))
+    }
+
+    /// Writes a kubeconfig for any token, such as a ServiceAccount's, and returns its path.
+    pub fn write_kubeconfig(&self, user: &str, token: &str) -> Result<String> {
+        let config = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "rig",
+            "contexts": [{"name": "rig", "context": {"cluster": "rig", "user": user}}],
+            "users": [{"name": user, "user": {"token": token}}],
+            "clusters": [{"name": "rig", "cluster": {
+                "server": format!("https://{}", self.access.address),
+                "certificate-authority": self.dir.file("tls.crt"),
+            }}],
+        });
+        self.dir
+            .write(&format!("{user}.kubeconfig"), config.to_string())
+    }
+
+    /// Every write made with [`Self::zonewarden_kubeconfig`] so far, oldest first.
+    pub fn zonewarden_writes(&self) -> Result<Vec<ApiWrite>> {
+        audit::read(&self.dir.file("audit.log"))
+    }
+
+    pub fn api_server(&self) -> &Process {
+        &self.api_server
+    }
+}
+
+fn token() -> String {
+    iter::repeat_with(fastrand::alphanumeric).take(32).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{eventually, namespace};
+
+    /// The tests of "nothing is written" would pass on an audit log that recorded nothing.
+    #[tokio::test]
+    async fn only_writes_by_zonewardens_user_are_counted() -> Result<()> {
+        let cluster = Cluster::start().await?;
+        cluster.kube()?.create(&namespace("theirs")).await?;
+        let kubectl = cluster.kubectl_with(&cluster.zonewarden_kubeconfig())?;
+        kubectl.apply(&[&namespace("ours")]).await?;
+
+        let writes = eventually("the audit log", async || {
+            let writes = cluster.zonewarden_writes()?;
+            anyhow::ensure!(!writes.is_empty(), "it is empty");
+            Ok(writes)
+        })
+        .await?;
+        let seen: Vec<_> = writes.iter().map(|w| (&*w.verb, &*w.resource)).collect();
+        assert_eq!(seen, [("create", "namespaces")]);
+        Ok(())
+    }
+}
