@@ -166,6 +166,13 @@ impl Bind {
         self.process.log()
     }
 
+    /// How many additions and deletions it was sent. Unlike the serial, this also moves for an
+    /// update that leaves the zone as it was.
+    pub fn changes_logged(&self) -> usize {
+        let log = self.log();
+        log.matches("': adding an RR").count() + log.matches("': delet").count()
+    }
+
     pub fn stop(&mut self) {
         self.process.kill();
     }
@@ -212,6 +219,7 @@ mod tests {
         bind.rotate_key().await?;
 
         assert_eq!(dns.serial("example.com").await?, 2);
+        assert_eq!(bind.changes_logged(), 1);
         assert_eq!(dns.query("www.example.com", "TXT").await?, [long.repeat(3)]);
         assert_eq!(
             dns.query("sub.example.com", "NS").await?,

@@ -1,0 +1,19 @@
+//! Zonewarden as its users meet it: a real API server in front, and a real DNS server behind.
+
+mod admission;
+mod adoption;
+mod any_order;
+mod crash;
+mod drift;
+mod grants;
+mod identities;
+mod ledger_loss;
+mod providers;
+mod records;
+mod rivals;
+mod teardown;
+mod third_party;
+mod webhook_outage;
+mod world;
+mod writes;
+mod zones;
