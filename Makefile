@@ -1,0 +1,25 @@
+DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
+
+.PHONY: demo test bench generate tools
+
+# Refuses a bad manifest and serves a good one, with real servers on loopback.
+demo: tools
+	cargo build --locked --workspace --bin zonewarden --example demo
+	@$(DEBUG)/examples/demo $(DEBUG)/zonewarden
+
+test: tools
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo test --locked --workspace
+
+# Runs every scenario, or only some: make bench ARGS="admission records=1000"
+bench: tools
+	cargo bench --locked --workspace --bench bench -- $(ARGS)
+
+# Rewrites the files that are made from the code.
+generate:
+	cargo build --locked --workspace --bin zonewarden
+	$(DEBUG)/zonewarden crds > crds/crds.yaml
+
+tools:
+	@scripts/install-tools
