@@ -52,15 +52,16 @@ impl Kube {
 
     /// The objects that share the kind, namespace and labels of `like`.
     pub async fn list(&self, like: &Value) -> Result<Vec<Value>> {
-        let request = collection(like).list(&ListParams::default().labels(&selector(like)))?;
-        let mut list: Value = self.client.request(request).await?;
+        let mut list = self.snapshot(like).await?;
         Ok(serde_json::from_value(list["items"].take())?)
     }
 
     /// Starts to follow what [`Self::list`] would return, missing no version from now on.
     pub async fn watch(&self, like: &Value) -> Result<Watch> {
+        // Version "0" would ask for a streaming list, which an older etcd cannot back.
+        let now = self.snapshot(like).await?;
         let params = WatchParams::default().labels(&selector(like));
-        let request = collection(like).watch(&params, "0")?;
+        let request = collection(like).watch(&params, now.text("/metadata/resourceVersion"))?;
         let events = self.client.request_events(request).await?;
         Ok(Watch(events.boxed_local()))
     }
@@ -117,6 +118,11 @@ impl Kube {
         let request = collection(object).delete(object.name(), &DeleteParams::default())?;
         self.client.request_text(request).await?;
         Ok(())
+    }
+
+    async fn snapshot(&self, like: &Value) -> Result<Value> {
+        let request = collection(like).list(&ListParams::default().labels(&selector(like)))?;
+        Ok(self.client.request(request).await?)
     }
 
     async fn post(&self, object: &Value, dry_run: bool) -> Result<Value> {
