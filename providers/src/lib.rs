@@ -17,7 +17,7 @@ use zonewarden_rules::observed::{Change, Observed, Snapshot};
 
 /// The providers that are compiled in.
 pub fn built_in() -> Vec<Arc<dyn Provider>> {
-    vec![]
+    vec![Arc::new(rfc2136::Rfc2136)]
 }
 
 /// A kind of DNS service.
