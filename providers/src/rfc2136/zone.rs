@@ -57,7 +57,7 @@ impl Records for Zone {
             if matches!(error, Error::Refused(_) | Error::Denied(_)) {
                 self.expected_serial = serial;
             }
-            return Err(error);
+            return Err(self.narrow_denial(error).await);
         }
         // The zone has changed by now, so no failure may claim that it has not.
         let skipped = self.revert_if_partial(&update).await.map_err(|error| {
@@ -83,6 +83,21 @@ impl Zone {
             domain,
             expected_serial: None,
         }
+    }
+
+    /// Knot 3.2 answers BADKEY also when its ACL withholds just one name or type. If it takes an
+    /// empty update, the fault lies with a change, and the others can still go through.
+    async fn narrow_denial(&self, error: Error) -> Error {
+        if matches!(error, Error::Denied(_))
+            && let Ok(empty) = Request::update(&self.domain)
+            && self.submit(empty).await.is_ok()
+        {
+            return Error::Refused(self.server.says(format_args!(
+                "lets the key update {}, but not this name and type; widen the key's access rule",
+                self.domain
+            )));
+        }
+        error
     }
 
     /// If the server skipped part of an accepted update, takes the rest back and names that part.

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use serde_json::{Value as Json, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 use zonewarden_crds::RecordType::A;
@@ -9,7 +10,9 @@ use zonewarden_crds::{Reason, provider};
 use zonewarden_providers::rfc2136::Rfc2136;
 use zonewarden_providers::{ExternalZone, Provider};
 use zonewarden_rig::{Bind, TsigKey};
+use zonewarden_rules::cel::{Rule, Scope};
 use zonewarden_rules::name::Name;
+use zonewarden_rules::schema::Schema;
 
 use crate::fixture::*;
 
@@ -45,6 +48,37 @@ fn the_manifest_names_the_identity_kind() {
         (&identity.group, &identity.kind)
     );
     assert_eq!(manifest.metadata.name, Some(identity.group));
+}
+
+#[test]
+fn the_manifest_refuses_what_the_provider_lacks() {
+    let manifest: Json = serde_saphyr::from_str(Rfc2136.manifest()).unwrap();
+    let version = &manifest["spec"]["versions"][0];
+    for (section, payload, fits) in [
+        ("zoneClass", "parameters", json!({})),
+        ("zone", "adoption", json!({})),
+        ("zone", "statusProviderData", json!({})),
+        ("recordSet", "options", json!({})),
+        ("recordSet", "adoption", json!({"enabled": true})),
+        ("recordSet", "statusProviderData", json!({})),
+    ] {
+        let schema = &version[section]["schemas"][payload]["openAPIV3Schema"];
+        let schema = Schema::compile(schema).unwrap();
+        assert_eq!(schema.check(&fits), []);
+        assert_ne!(schema.check(&json!({"enabled": true, "extra": 1})), []);
+    }
+    for (section, spec, holds) in [
+        ("zone", json!({}), true),
+        ("zone", json!({"adoption": {}}), false),
+        ("recordSet", json!({}), true),
+        ("recordSet", json!({"setIdentifier": "blue"}), false),
+    ] {
+        let source = version[section]["validationRules"][0]["rule"].as_str();
+        let rule = Rule::compile(source.unwrap(), &["self"]).unwrap();
+        let mut scope = Scope::new();
+        scope.bind("self", &json!({"spec": spec}));
+        assert_eq!(rule.holds(&scope), Ok(holds), "{spec}");
+    }
 }
 
 #[tokio::test]

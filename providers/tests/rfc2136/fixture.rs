@@ -4,6 +4,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
 use zonewarden_crds::RecordType;
 use zonewarden_providers::rfc2136::Rfc2136;
 use zonewarden_providers::{Account, ExternalZone, IdentityError, Provider, Records};
@@ -55,6 +57,28 @@ pub async fn serve(lines: &str) -> (Bind, Box<dyn Records>) {
     let bind = Bind::builder().zone(ZONE, lines).start().await.unwrap();
     let records = open(bind.address(), bind.key(), ZONE).await;
     (bind, records)
+}
+
+/// Passes each request to `server` through `alter`, and hangs up after the first message back.
+pub async fn relay(server: SocketAddr, alter: fn(&mut [u8])) -> SocketAddr {
+    async fn forward(from: &mut TcpStream, to: &mut TcpStream, alter: fn(&mut [u8])) {
+        let length = from.read_u16().await.unwrap();
+        let mut message = vec![0; length.into()];
+        from.read_exact(&mut message).await.unwrap();
+        alter(&mut message);
+        to.write_u16(length).await.unwrap();
+        to.write_all(&message).await.unwrap();
+    }
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(async move {
+        while let Ok((mut client, _)) = listener.accept().await {
+            let mut upstream = TcpStream::connect(server).await.unwrap();
+            forward(&mut client, &mut upstream, alter).await;
+            forward(&mut upstream, &mut client, |_| {}).await;
+        }
+    });
+    address
 }
 
 pub fn name(relative: &str) -> Name {

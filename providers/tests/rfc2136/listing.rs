@@ -1,9 +1,5 @@
 //! Transfers, and the serial as a check for drift.
 
-use std::net::SocketAddr;
-
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
 use zonewarden_crds::RecordType::*;
 use zonewarden_rig::{Dns, Process, Scratch, TsigKey, free_address, tools};
 use zonewarden_rules::observed::Change;
@@ -15,27 +11,6 @@ fn addresses(count: usize) -> String {
     (0..count)
         .map(|n| format!("host{n} A 192.0.2.1\n"))
         .collect()
-}
-
-/// Relays to `server`, but hangs up after the first message of each reply.
-async fn cutting_relay(server: SocketAddr) -> SocketAddr {
-    async fn forward(from: &mut TcpStream, to: &mut TcpStream) {
-        let length = from.read_u16().await.unwrap();
-        let mut message = vec![0; length.into()];
-        from.read_exact(&mut message).await.unwrap();
-        to.write_u16(length).await.unwrap();
-        to.write_all(&message).await.unwrap();
-    }
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let address = listener.local_addr().unwrap();
-    tokio::spawn(async move {
-        while let Ok((mut client, _)) = listener.accept().await {
-            let mut upstream = TcpStream::connect(server).await.unwrap();
-            forward(&mut client, &mut upstream).await;
-            forward(&mut upstream, &mut client).await;
-        }
-    });
-    address
 }
 
 #[tokio::test]
@@ -51,7 +26,7 @@ async fn a_large_transfer_is_complete_or_an_error() {
         );
     }
 
-    let mut records = open(cutting_relay(bind.address()).await, bind.key(), ZONE).await;
+    let mut records = open(relay(bind.address(), |_| {}).await, bind.key(), ZONE).await;
     assert_fails!(records.list().await, Unavailable, "closed the connection");
 }
 

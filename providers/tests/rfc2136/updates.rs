@@ -146,6 +146,21 @@ async fn a_refusal_names_its_code() {
 }
 
 #[tokio::test]
+async fn a_key_that_is_denied_for_one_change_only_is_a_refusal() {
+    let (bind, _) = serve("").await;
+    // A damaged signature makes BIND deny just this update, as Knot does for a name outside its ACL.
+    let relay = relay(bind.address(), |request| {
+        if request.windows(6).any(|label| label == b"locked") {
+            request[request.len() - 10] ^= 1;
+        }
+    });
+    let mut records = open(relay.await, bind.key(), ZONE).await;
+    let changes = [create("locked", A, &["192.0.2.1"])];
+    assert_fails!(records.apply(&changes).await, Refused, "not this name");
+    assert_eq!(bind.dns().serial(ZONE).await.unwrap(), 1);
+}
+
+#[tokio::test]
 async fn long_text_is_split_at_255_bytes() {
     let (bind, mut records) = serve("").await;
     for (owner, length) in [("a", 400), ("b", 4000)] {
