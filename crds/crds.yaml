@@ -38,15 +38,12 @@ spec:
                 properties:
                   description:
                     description: A sentence about it.
-                    nullable: true
                     type: string
                   logo:
                     description: The provider's logo.
-                    nullable: true
                     properties:
                       url:
                         description: Address of the image.
-                        nullable: true
                         type: string
                     type: object
                   name:
@@ -66,7 +63,6 @@ spec:
                       type: boolean
                     identity:
                       description: Where the provider's credentials are described.
-                      nullable: true
                       properties:
                         resource:
                           description: The kind that a ZoneClass's identityRef names.
@@ -93,7 +89,6 @@ spec:
                       type: string
                     recordSet:
                       description: "Rules for RecordSets. Schemas: options, adoption, statusProviderData."
-                      nullable: true
                       properties:
                         additionalConditionReasons:
                           description: >-
@@ -123,24 +118,19 @@ spec:
                           type: array
                         conversion:
                           description: How this version's payloads become the storage version's.
-                          nullable: true
                           properties:
                             toStorage:
                               description: Required of every served version but the storage version.
-                              nullable: true
                               properties:
                                 cel:
-                                  description: |-
-                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to the same
-                                    fields in storage form. omit() drops a field.
-                                  nullable: true
+                                  description: >-
+                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to
+                                    the same fields in storage form. omit() drops a field.
                                   type: string
                               type: object
                           type: object
                         disableValidations:
-                          description: |-
-                            Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses,
-                            require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only.
+                          description: "Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses, require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only."
                           items:
                             description: A standard check that does not apply to this provider.
                             properties:
@@ -157,11 +147,9 @@ spec:
                           type: array
                         schemas:
                           description: Schemas of the provider's payloads. A payload without one may be any object.
-                          nullable: true
                           properties:
                             adoption:
                               description: Schema of spec.adoption.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -170,7 +158,6 @@ spec:
                               type: object
                             options:
                               description: Schema of spec.options.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -179,7 +166,6 @@ spec:
                               type: object
                             parameters:
                               description: Schema of spec.parameters.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -188,7 +174,6 @@ spec:
                               type: object
                             statusProviderData:
                               description: Schema of status.provider.data.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -218,7 +203,6 @@ spec:
                             properties:
                               message:
                                 description: What the user is told when it is false.
-                                nullable: true
                                 type: string
                               rule:
                                 description: An expression that is true for a valid object.
@@ -237,7 +221,6 @@ spec:
                       type: boolean
                     zone:
                       description: "Rules for Zones. Schemas: adoption, statusProviderData."
-                      nullable: true
                       properties:
                         additionalConditionReasons:
                           description: >-
@@ -267,24 +250,19 @@ spec:
                           type: array
                         conversion:
                           description: How this version's payloads become the storage version's.
-                          nullable: true
                           properties:
                             toStorage:
                               description: Required of every served version but the storage version.
-                              nullable: true
                               properties:
                                 cel:
-                                  description: |-
-                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to the same
-                                    fields in storage form. omit() drops a field.
-                                  nullable: true
+                                  description: >-
+                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to
+                                    the same fields in storage form. omit() drops a field.
                                   type: string
                               type: object
                           type: object
                         disableValidations:
-                          description: |-
-                            Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses,
-                            require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only.
+                          description: "Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses, require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only."
                           items:
                             description: A standard check that does not apply to this provider.
                             properties:
@@ -301,11 +279,9 @@ spec:
                           type: array
                         schemas:
                           description: Schemas of the provider's payloads. A payload without one may be any object.
-                          nullable: true
                           properties:
                             adoption:
                               description: Schema of spec.adoption.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -314,7 +290,6 @@ spec:
                               type: object
                             options:
                               description: Schema of spec.options.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -323,7 +298,6 @@ spec:
                               type: object
                             parameters:
                               description: Schema of spec.parameters.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -332,7 +306,6 @@ spec:
                               type: object
                             statusProviderData:
                               description: Schema of status.provider.data.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -362,7 +335,6 @@ spec:
                             properties:
                               message:
                                 description: What the user is told when it is false.
-                                nullable: true
                                 type: string
                               rule:
                                 description: An expression that is true for a valid object.
@@ -374,7 +346,6 @@ spec:
                       type: object
                     zoneClass:
                       description: "Rules for ZoneClasses. Schema: parameters."
-                      nullable: true
                       properties:
                         additionalConditionReasons:
                           description: >-
@@ -404,24 +375,19 @@ spec:
                           type: array
                         conversion:
                           description: How this version's payloads become the storage version's.
-                          nullable: true
                           properties:
                             toStorage:
                               description: Required of every served version but the storage version.
-                              nullable: true
                               properties:
                                 cel:
-                                  description: |-
-                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to the same
-                                    fields in storage form. omit() drops a field.
-                                  nullable: true
+                                  description: >-
+                                    A CEL expression from self ({parameters}, {adoption} or {options, adoption}) to
+                                    the same fields in storage form. omit() drops a field.
                                   type: string
                               type: object
                           type: object
                         disableValidations:
-                          description: |-
-                            Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses,
-                            require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only.
+                          description: "Standard checks to switch off: require-ttl, require-a-addresses, require-aaaa-addresses, require-txt-values, forbid-cname-apex, forbid-txt-non-printable-ascii. For recordSet only."
                           items:
                             description: A standard check that does not apply to this provider.
                             properties:
@@ -438,11 +404,9 @@ spec:
                           type: array
                         schemas:
                           description: Schemas of the provider's payloads. A payload without one may be any object.
-                          nullable: true
                           properties:
                             adoption:
                               description: Schema of spec.adoption.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -451,7 +415,6 @@ spec:
                               type: object
                             options:
                               description: Schema of spec.options.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -460,7 +423,6 @@ spec:
                               type: object
                             parameters:
                               description: Schema of spec.parameters.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -469,7 +431,6 @@ spec:
                               type: object
                             statusProviderData:
                               description: Schema of status.provider.data.
-                              nullable: true
                               properties:
                                 openAPIV3Schema:
                                   description: An OpenAPI v3 schema as in a CustomResourceDefinition, without references.
@@ -499,7 +460,6 @@ spec:
                             properties:
                               message:
                                 description: What the user is told when it is false.
-                                nullable: true
                                 type: string
                               rule:
                                 description: An expression that is true for a valid object.
@@ -511,7 +471,6 @@ spec:
                       type: object
                     zoneUnit:
                       description: Rules over two record sets at one name, bound as self and other.
-                      nullable: true
                       properties:
                         disableValidations:
                           description: "Standard checks to switch off: forbid-cname-coexistence."
@@ -536,7 +495,6 @@ spec:
                             properties:
                               message:
                                 description: What the user is told when it is false.
-                                nullable: true
                                 type: string
                               rule:
                                 description: An expression that is true for a valid object.
@@ -607,9 +565,9 @@ spec:
                 description: Which Zones may use this class.
                 properties:
                   domains:
-                    description: |-
-                      A Zone's domain must be one of these, or lie under one. Without the list, a Zone in another
-                      namespace may create an external zone but not take one that exists.
+                    description: >-
+                      A Zone's domain must be one of these, or lie under one. Without the list, a
+                      Zone in another namespace may create an external zone but not take one that exists.
                     items:
                       type: string
                     type: array
@@ -628,7 +586,6 @@ spec:
                         type: string
                       selector:
                         description: "The labels that a namespace needs under from: Selector."
-                        nullable: true
                         properties:
                           matchExpressions:
                             description: >-
@@ -673,9 +630,9 @@ spec:
                     type: object
                 type: object
               controllerName:
-                description: |-
-                  The controller that programs this class's zones, as domain/path. For a built-in provider it
-                  is the provider's name followed by /controller. Cannot be changed.
+                description: >-
+                  The controller that programs this class's zones, as domain/path. For a built-in
+                  provider it is the provider's name followed by /controller. Cannot be changed.
                 type: string
               identityRef:
                 description: The provider's identity object, in this namespace.
@@ -710,7 +667,6 @@ spec:
             type: object
           status:
             description: What the provider controller makes of the class.
-            nullable: true
             properties:
               conditions:
                 description: "Accepted: whether the class can be used."
@@ -926,9 +882,7 @@ spec:
                 type: object
               recordAdoption:
                 default: Explicit
-                description: |-
-                  Explicit: an existing record is taken over only by a RecordSet with spec.adoption.
-                  Matching: also by any claim that equals it.
+                description: "Explicit: an existing record is taken over only by a RecordSet with spec.adoption. Matching: also by any claim that equals it."
                 enum:
                 - Explicit
                 - Matching
@@ -952,7 +906,6 @@ spec:
             type: object
           status:
             description: The state of the zone.
-            nullable: true
             properties:
               conditions:
                 description: "Accepted: whether the Zone is valid and allowed. Programmed: whether the provider serves it."
@@ -1013,11 +966,9 @@ spec:
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
-                nullable: true
                 type: integer
               provider:
                 description: What a provider controller reports about an external resource.
-                nullable: true
                 properties:
                   data:
                     description: Facts for users, such as IDs. Follows the Provider's statusProviderData schema.
@@ -1085,7 +1036,6 @@ spec:
             properties:
               a:
                 description: "The body of an A record set: IPv4 addresses."
-                nullable: true
                 properties:
                   addresses:
                     description: The addresses, each once.
@@ -1097,7 +1047,6 @@ spec:
                 type: object
               aaaa:
                 description: "The body of an AAAA record set: IPv6 addresses."
-                nullable: true
                 properties:
                   addresses:
                     description: The addresses, each once.
@@ -1108,14 +1057,13 @@ spec:
                 - addresses
                 type: object
               adoption:
-                description: |-
-                  Takes over an existing record that equals this spec. Follows the Provider's recordSet
-                  adoption schema.
+                description: >-
+                  Takes over an existing record that equals this spec. Follows the Provider's
+                  recordSet adoption schema.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               caa:
                 description: The body of a CAA record set.
-                nullable: true
                 properties:
                   records:
                     description: The records, each once.
@@ -1143,7 +1091,6 @@ spec:
                 type: object
               cname:
                 description: The body of a CNAME record set, which stands alone at its name.
-                nullable: true
                 properties:
                   target:
                     description: The full name that this one is an alias of.
@@ -1153,16 +1100,15 @@ spec:
                 type: object
               deletionPolicy:
                 default: Delete
-                description: |-
-                  What deleting this object does. Delete removes the record. Retain leaves it in DNS, owned by
-                  nobody.
+                description: >-
+                  What deleting this object does. Delete removes the record. Retain leaves it in
+                  DNS, owned by nobody.
                 enum:
                 - Delete
                 - Retain
                 type: string
               mx:
                 description: The body of an MX record set.
-                nullable: true
                 properties:
                   records:
                     description: The records, each once.
@@ -1189,7 +1135,6 @@ spec:
                 type: string
               ns:
                 description: The body of an NS record set, which delegates a subdomain.
-                nullable: true
                 properties:
                   nameServers:
                     description: The full names of the subdomain's servers.
@@ -1218,7 +1163,6 @@ spec:
                 type: object
               ptr:
                 description: The body of a PTR record set.
-                nullable: true
                 properties:
                   targets:
                     description: The full names to point to.
@@ -1233,7 +1177,6 @@ spec:
                 type: string
               srv:
                 description: The body of an SRV record set. Its name starts with _service._protocol.
-                nullable: true
                 properties:
                   records:
                     description: The records, each once.
@@ -1266,15 +1209,11 @@ spec:
                 - records
                 type: object
               ttl:
-                description: |-
-                  How long resolvers may cache the answer: 1 to 2147483647 seconds. Required unless the
-                  provider's options say otherwise.
+                description: "How long resolvers may cache the answer: 1 to 2147483647 seconds. Required unless the provider's options say otherwise."
                 format: int64
-                nullable: true
                 type: integer
               txt:
                 description: The body of a TXT record set.
-                nullable: true
                 properties:
                   values:
                     description: "Plain text, up to 4000 bytes each. Do not quote or split it: quotes are published as data."
@@ -1317,12 +1256,9 @@ spec:
             type: object
           status:
             description: The state of the record set.
-            nullable: true
             properties:
               conditions:
-                description: |-
-                  Accepted: whether the claim is valid, allowed and holds its name. Programmed: whether the
-                  provider holds this generation's data.
+                description: "Accepted: whether the claim is valid, allowed and holds its name. Programmed: whether the provider holds this generation's data."
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -1375,11 +1311,9 @@ spec:
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
-                nullable: true
                 type: integer
               provider:
                 description: What a provider controller reports about an external resource.
-                nullable: true
                 properties:
                   data:
                     description: Facts for users, such as IDs. Follows the Provider's statusProviderData schema.
@@ -1392,7 +1326,6 @@ spec:
                 type: object
               zone:
                 description: The Zone that spec.zoneRef resolved to.
-                nullable: true
                 properties:
                   ref:
                     description: A reference to an object that may be in another namespace.
@@ -1481,9 +1414,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   deletionRequested:
-                    description: |-
-                      The Zone was deleted and holds no more records. The controller applies its deletion policy,
-                      then sets the Released condition.
+                    description: >-
+                      The Zone was deleted and holds no more records. The controller applies its
+                      deletion policy, then sets the Released condition.
                     type: boolean
                   domainName:
                     description: The domain, in lower-case ASCII with no final dot.
@@ -1559,7 +1492,6 @@ spec:
             type: object
           status:
             description: The provider controller's report.
-            nullable: true
             properties:
               conditions:
                 description: "Released: the controller has carried out deletionRequested."
@@ -1615,11 +1547,9 @@ spec:
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
-                nullable: true
                 type: integer
               provider:
                 description: What a provider controller reports about an external resource.
-                nullable: true
                 properties:
                   data:
                     description: Facts for users, such as IDs. Follows the Provider's statusProviderData schema.
@@ -1632,7 +1562,6 @@ spec:
                 type: object
               zone:
                 description: The state of the external zone. All but provider.state is copied to the Zone.
-                nullable: true
                 properties:
                   conditions:
                     description: Accepted and Programmed.
@@ -1692,7 +1621,6 @@ spec:
                     type: array
                   provider:
                     description: What a provider controller reports about an external resource.
-                    nullable: true
                     properties:
                       data:
                         description: Facts for users, such as IDs. Follows the Provider's statusProviderData schema.
@@ -1752,9 +1680,9 @@ spec:
             description: The server and its key.
             properties:
               server:
-                description: |-
-                  The primary server as host:port, reached over TCP. Ownership of records is tied to this
-                  address, so prefer a name that will not change.
+                description: >-
+                  The primary server as host:port, reached over TCP. Ownership of records is tied
+                  to this address, so prefer a name that will not change.
                 minLength: 1
                 type: string
               tsig:
@@ -1795,11 +1723,9 @@ spec:
             type: object
           status:
             description: The result of checking the credentials.
-            nullable: true
             properties:
               account:
                 description: What the credentials reach.
-                nullable: true
                 properties:
                   id:
                     description: The account's ID, or the server's address.
@@ -1861,7 +1787,6 @@ spec:
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
-                nullable: true
                 type: integer
             type: object
         required:
@@ -1940,7 +1865,6 @@ spec:
                   recordTTL:
                     description: The TTL in seconds.
                     format: int64
-                    nullable: true
                     type: integer
                   recordType:
                     description: The record type.
@@ -1959,7 +1883,6 @@ spec:
             type: object
           status:
             description: The provider controller's report.
-            nullable: true
             properties:
               conditions:
                 description: >-

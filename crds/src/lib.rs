@@ -16,6 +16,7 @@ pub mod zone_unit;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
+use serde_json::Value;
 
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, LabelSelector};
 pub use reason::Reason;
@@ -45,8 +46,28 @@ pub fn all() -> Vec<CustomResourceDefinition> {
 pub fn yaml() -> Result<String, serde_saphyr::ser::Error> {
     all()
         .iter()
-        .map(|crd| Ok(format!("---\n{}", serde_saphyr::to_string(crd)?)))
+        .map(|crd| {
+            let mut document = serde_json::json!(crd);
+            tidy(&mut document);
+            Ok(format!("---\n{}", serde_saphyr::to_string(&document)?))
+        })
         .collect()
+}
+
+/// Unwraps descriptions, and drops `nullable` so that the API server prunes `field: null` and a
+/// Provider's `has(field)` means what it says.
+fn tidy(node: &mut Value) {
+    match node {
+        Value::Object(fields) => {
+            fields.remove("nullable");
+            if let Some(Value::String(text)) = fields.get_mut("description") {
+                *text = text.replace('\n', " ");
+            }
+            fields.values_mut().for_each(tidy);
+        }
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        _ => {}
+    }
 }
 
 #[cfg(test)]

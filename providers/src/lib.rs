@@ -14,6 +14,7 @@ use zonewarden_crds::Reason;
 use zonewarden_crds::identity::SecretKeyRef;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::observed::{Change, Observed, Snapshot};
+pub use zonewarden_rules::zone::external::ExternalZone;
 
 /// The providers that are compiled in.
 pub fn built_in() -> Vec<Arc<dyn Provider>> {
@@ -56,17 +57,6 @@ pub trait Account: Send + Sync {
     fn open(&self, zone: &ExternalZone) -> Box<dyn Records>;
 }
 
-/// A zone at the provider.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExternalZone {
-    /// Tells this zone from others in its account.
-    pub id: String,
-    pub domain: Name,
-    pub name_servers: Vec<String>,
-    /// Becomes the Zone's `status.provider.data`.
-    pub data: Option<Json>,
-}
-
 /// The records of one zone. It has one caller, which makes one call at a time.
 #[async_trait]
 pub trait Records: Send + Sync {
@@ -97,6 +87,9 @@ pub enum Error {
     /// The provider refuses at least one of the changes.
     #[error("{0}")]
     Refused(String),
+    /// The provider's access rules forbid at least one of the changes.
+    #[error("{0}")]
+    Forbidden(String),
     /// The credentials do not allow the call, whatever it carries.
     #[error("{0}")]
     Denied(String),
@@ -108,6 +101,19 @@ pub enum Error {
     Unavailable(String),
 }
 
+impl Error {
+    /// The reason to report.
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Stale(_) => Reason::ProviderConflict,
+            Self::Refused(_) => Reason::ProviderInvalidRequest,
+            Self::Forbidden(_) | Self::Denied(_) => Reason::ProviderAccessDenied,
+            Self::NoZone(_) => Reason::ExternalResourceNotFound,
+            Self::Unavailable(_) => Reason::ProviderUnavailable,
+        }
+    }
+}
+
 /// Why an identity cannot be used.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -115,4 +121,14 @@ pub struct IdentityError {
     pub reason: Reason,
     /// What is wrong and what to do.
     pub message: String,
+}
+
+/// A provider's manifest, compiled.
+pub fn rules(provider: &dyn Provider) -> Result<zonewarden_rules::provider::Provider, String> {
+    let object = serde_saphyr::from_str(provider.manifest()).map_err(|error| error.to_string())?;
+    let rules = zonewarden_rules::provider::Provider::compile(object, true);
+    rules
+        .findings
+        .refusal()
+        .map_or(Ok(rules), |state| Err(state.message))
 }

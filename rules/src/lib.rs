@@ -1,10 +1,23 @@
 //! Every decision that Zonewarden makes, as pure functions: no I/O, no clock and no async.
 
+pub mod admission;
 pub mod cel;
+pub mod class;
+pub mod condition;
+pub mod fault;
+pub mod grant;
+pub mod holder;
+pub mod ledger;
 pub mod name;
+pub mod object;
 pub mod observed;
+pub mod plan;
+pub mod provider;
 pub mod record;
+pub mod record_set;
 pub mod schema;
+pub mod selector;
+pub mod zone;
 
 use std::borrow::Cow;
 
@@ -21,4 +34,10 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         return text.into();
     }
     format!("{}...", &text[..text.floor_char_boundary(limit)]).into()
+}
+
+/// Items for a message, separated by commas.
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
 }

@@ -54,7 +54,10 @@ impl Records for Zone {
         // Unknown until the outcome is, in case this call is dropped on the way.
         let serial = self.expected_serial.take();
         if let Err(error) = self.submit(request).await {
-            if matches!(error, Error::Refused(_) | Error::Denied(_)) {
+            if matches!(
+                error,
+                Error::Refused(_) | Error::Forbidden(_) | Error::Denied(_)
+            ) {
                 self.expected_serial = serial;
             }
             return Err(self.narrow_denial(error).await);
@@ -92,7 +95,7 @@ impl Zone {
             && let Ok(empty) = Request::update(&self.domain)
             && self.submit(empty).await.is_ok()
         {
-            return Error::Refused(self.server.says(format_args!(
+            return Error::Forbidden(self.server.says(format_args!(
                 "lets the key update {}, but not this name and type; widen the key's access rule",
                 self.domain
             )));
@@ -146,7 +149,7 @@ impl Zone {
             Refused if !is_signed => Error::Denied(message(
                 "it did not sign the reply; check the key, and that dynamic updates are switched on",
             )),
-            Refused => Error::Refused(message(
+            Refused => Error::Forbidden(message(
                 "its update policy may not grant the key this name and type, or its checks reject the record, as BIND's do for an address at a name with '_' or an MX whose host in the zone has no address",
             )),
             FormErr => Error::Refused(message("it finds the record data malformed")),

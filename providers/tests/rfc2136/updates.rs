@@ -141,7 +141,7 @@ async fn a_refusal_names_its_code() {
     let bind = bind.start().await.unwrap();
     let mut records = open(bind.address(), bind.key(), ZONE).await;
     let changes = ["app", "locked"].map(|owner| create(owner, A, &["192.0.2.1"]));
-    assert_fails!(records.apply(&changes).await, Refused, "REFUSED");
+    assert_fails!(records.apply(&changes).await, Forbidden, "REFUSED");
     assert_eq!(bind.dns().serial(ZONE).await.unwrap(), 1);
 }
 
@@ -156,7 +156,7 @@ async fn a_key_that_is_denied_for_one_change_only_is_a_refusal() {
     });
     let mut records = open(relay.await, bind.key(), ZONE).await;
     let changes = [create("locked", A, &["192.0.2.1"])];
-    assert_fails!(records.apply(&changes).await, Refused, "not this name");
+    assert_fails!(records.apply(&changes).await, Forbidden, "not this name");
     assert_eq!(bind.dns().serial(ZONE).await.unwrap(), 1);
 }
 

@@ -1,0 +1,364 @@
+//! Who holds a name: turns the claims on one name into writes to the ledger.
+//!
+//! An entry gets the order to delete only if its own holder asks for that, or once a granted claim
+//! has replaced it at the provider. An entry with no claim is held.
+
+use std::sync::Arc;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use serde_json::Value as Json;
+use zonewarden_crds::{Reason, RecordType};
+
+use crate::condition::State;
+use crate::ledger::{Entry, Holder, Order, Slot};
+use crate::provider::{Party, Sharing};
+use crate::record::{Data, Key};
+use crate::zone::view::View;
+
+/// The RRset that a sound, granted claim asks for, in storage form.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wish {
+    pub key: Key,
+    pub data: Data,
+    pub adoption: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intent {
+    Publish(Wish),
+    /// Cannot be served now. It keeps what it holds, unchanged.
+    Frozen(State),
+    /// Not granted. It keeps what it holds until a granted claim wants the name.
+    Denied(State),
+    Delete,
+    /// Leaves the RRset in DNS and gives it up.
+    Retain,
+    /// Goes without having asked for anything. Its entry is held for its return.
+    Abandon,
+}
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub holder: Holder,
+    pub created: Option<Time>,
+    pub generation: i64,
+    pub kind: RecordType,
+    pub set_id: Option<Arc<str>>,
+    pub intent: Intent,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// The claim has its RRset. The entry is given once it says what the claim does.
+    Holds(Option<Arc<Entry>>),
+    Refused(State),
+    /// After the writes, the departing claim has nothing left to wait for.
+    Released,
+}
+
+/// A write to the ledger. Each is conditional on the entry being as it was read.
+#[derive(Clone, Debug)]
+pub enum Write {
+    Create(Order),
+    Update(Arc<Entry>, Order),
+    Remove(Arc<Entry>),
+}
+
+#[derive(Debug, Default)]
+pub struct Decision {
+    /// To be made in this order, stopping at the first that fails.
+    pub writes: Vec<Write>,
+    /// One for each claim.
+    pub outcomes: Vec<Outcome>,
+}
+
+/// One name, as the caches have it.
+pub struct Contest<'a> {
+    pub slot: &'a Slot,
+    pub view: Option<&'a View>,
+    pub claims: &'a [Claim],
+    pub entries: &'a [Arc<Entry>],
+    /// The entries at and below the name. Needed only if a claim is for NS.
+    pub subtree: &'a [Arc<Entry>],
+}
+
+/// Where an entry stands before any challenger is heard.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+enum Standing {
+    /// Its holder keeps it.
+    Firm,
+    /// It has no holder, and only a returning one gets it.
+    Held,
+    /// It stays until a challenger wants its place.
+    Yielding,
+    /// It is to be deleted, or handed to a challenger.
+    Leaving,
+    /// Nothing at the provider depends on it any more.
+    Spent,
+}
+
+struct Seat<'a> {
+    entry: &'a Arc<Entry>,
+    claim: Option<usize>,
+    standing: Standing,
+}
+
+impl<'a> Contest<'a> {
+    pub fn decide(&self) -> Decision {
+        let seats: Vec<Seat<'a>> = self.entries.iter().map(|entry| self.seat(entry)).collect();
+        let mut outcomes = vec![Outcome::Released; self.claims.len()];
+        let mut winners: Vec<(usize, &Wish)> = Vec::new();
+        let is_incumbent = |index: usize| {
+            seats
+                .iter()
+                .any(|seat| seat.claim == Some(index) && seat.standing == Standing::Firm)
+        };
+        let mut ranked: Vec<usize> = (0..self.claims.len()).collect();
+        ranked.sort_by_key(|&index| {
+            (
+                !is_incumbent(index),
+                &self.claims[index].created,
+                &self.claims[index].holder,
+            )
+        });
+        for index in ranked {
+            match &self.claims[index].intent {
+                Intent::Frozen(state) | Intent::Denied(state) => {
+                    outcomes[index] = Outcome::Refused(state.clone())
+                }
+                Intent::Publish(wish) => match (!is_incumbent(index))
+                    .then(|| self.objection(index, wish, &seats, &winners))
+                    .flatten()
+                {
+                    Some(state) => outcomes[index] = Outcome::Refused(state),
+                    None => winners.push((index, wish)),
+                },
+                Intent::Delete | Intent::Retain | Intent::Abandon => {}
+            }
+        }
+
+        let (mut wins, mut superseded) = (Vec::new(), Vec::new());
+        for &(index, wish) in &winners {
+            let order = self.order(index, wish, &seats, &winners);
+            let seat = seats
+                .iter()
+                .find(|seat| seat.standing != Standing::Spent && seat.entry.order.key == wish.key);
+            outcomes[index] = Outcome::Holds(
+                seat.map(|seat| seat.entry.clone())
+                    .filter(|entry| entry.order == order),
+            );
+            match seat {
+                None => wins.push(Write::Create(order)),
+                Some(seat) if seat.entry.order != order => {
+                    wins.push(Write::Update(seat.entry.clone(), order))
+                }
+                Some(seat) if seat.entry.is_done() => superseded.extend(order.replaces),
+                Some(_) => {}
+            }
+        }
+
+        // Stale `replaces` go first, or two entries could name each other. Orders to delete go
+        // last, so that the provider controller already knows the successor and swaps the two.
+        let (mut writes, mut deletes) = (Vec::new(), Vec::new());
+        for Seat {
+            entry,
+            claim,
+            standing,
+        } in seats
+        {
+            if standing == Standing::Spent {
+                writes.push(Write::Remove(entry.clone()));
+                continue;
+            } else if winners.iter().any(|(_, wish)| wish.key == entry.order.key) {
+                continue;
+            }
+            let delete = standing == Standing::Leaving || superseded.contains(&entry.metadata.name);
+            let order = Order {
+                replaces: Vec::new(),
+                delete,
+                held: standing == Standing::Held,
+                ..entry.order.clone()
+            };
+            if let Some(index) = claim.filter(|&index| self.claims[index].intent == Intent::Delete)
+            {
+                outcomes[index] = Outcome::Holds((order == entry.order).then(|| entry.clone()));
+            }
+            if order != entry.order {
+                let list = if entry.order.replaces.is_empty() {
+                    &mut deletes
+                } else {
+                    &mut writes
+                };
+                list.push(Write::Update(entry.clone(), order));
+            }
+        }
+        writes.extend(wins.into_iter().chain(deletes));
+        Decision { writes, outcomes }
+    }
+
+    fn seat(&self, entry: &'a Arc<Entry>) -> Seat<'a> {
+        let order = &entry.order;
+        let in_zone = self
+            .view
+            .and_then(|view| view.inputs.zone.domain.as_ref().ok())
+            .is_none_or(|domain| order.is_in(domain));
+        let owns = |claim: &Claim| {
+            in_zone
+                && claim.holder == order.holder
+                && claim.kind == order.key.kind
+                && claim.set_id == order.key.set_id
+        };
+        let claim = self.claims.iter().position(owns);
+        let replaced = self
+            .entries
+            .iter()
+            .any(|other| other.order.replaces.contains(&entry.metadata.name));
+        let standing = match claim.map(|index| &self.claims[index].intent) {
+            Some(Intent::Retain) => Standing::Spent,
+            _ if order.delete && (entry.is_done() || !entry.may_be_live()) => Standing::Spent,
+            Some(Intent::Delete | Intent::Denied(_) | Intent::Abandon) if !entry.may_be_live() => {
+                Standing::Spent
+            }
+            Some(Intent::Delete) => Standing::Leaving,
+            _ if order.delete => Standing::Leaving,
+            Some(Intent::Publish(_)) if replaced => Standing::Yielding,
+            Some(Intent::Denied(_)) => Standing::Yielding,
+            Some(Intent::Publish(_) | Intent::Frozen(_)) => Standing::Firm,
+            Some(Intent::Abandon) | None => Standing::Held,
+        };
+        Seat {
+            entry,
+            claim,
+            standing,
+        }
+    }
+
+    fn party(&'a self, index: usize, wish: &'a Wish) -> Party<'a> {
+        let claim = &self.claims[index];
+        Party {
+            key: &wish.key,
+            holder: Some((&claim.holder.key, claim.generation)),
+        }
+    }
+
+    fn clash(&self, party: Party<'_>, other: Party<'_>) -> Option<String> {
+        let inputs = self.view.map(|view| &view.inputs);
+        let sharing = Sharing {
+            provider: inputs.and_then(|inputs| inputs.provider.as_deref()),
+            zone: inputs.map(|inputs| &*inputs.zone),
+            relative: &self.slot.name,
+        };
+        sharing.clash(party, other)
+    }
+
+    fn clash_with_seat(&self, party: Party<'_>, seat: &Seat<'_>) -> Option<String> {
+        let order = &seat.entry.order;
+        let generation = seat.claim.map_or(0, |index| self.claims[index].generation);
+        self.clash(
+            party,
+            Party {
+                key: &order.key,
+                holder: Some((&order.holder.key, generation)),
+            },
+        )
+    }
+
+    /// Why a claim that does not hold its RRset cannot have it.
+    fn objection(
+        &self,
+        index: usize,
+        wish: &Wish,
+        seats: &[Seat<'_>],
+        winners: &[(usize, &Wish)],
+    ) -> Option<State> {
+        let zone = &self.slot.zone;
+        if self
+            .view
+            .is_some_and(|view| view.inputs.zone.metadata.is_deleting())
+        {
+            return Some(State::of(
+                Reason::ZoneNotAccepted,
+                format!("Zone {zone} is being deleted"),
+            ));
+        }
+        let party = self.party(index, wish);
+        let namespace = &self.claims[index].holder.key.namespace;
+        let taken = |key: &Key, holder: &Holder, why: String| {
+            format!(
+                "{key} is held by {holder}, and {why}; this claim takes over when that one goes"
+            )
+        };
+        let by_winner = winners.iter().find_map(|&(other, theirs)| {
+            Some(taken(
+                &theirs.key,
+                &self.claims[other].holder,
+                self.clash(party, self.party(other, theirs))?,
+            ))
+        });
+        let by_entry = || {
+            seats.iter().find_map(|seat| {
+            let Order { key, data, holder, .. } = &seat.entry.order;
+            let why = self.clash_with_seat(party, seat)?;
+            match seat.standing {
+                Standing::Firm => Some(taken(key, holder, why)),
+                // The same record from the same namespace is its holder under another name.
+                Standing::Held if holder.key.namespace == *namespace && *key == wish.key && *data == wish.data => None,
+                Standing::Held => Some(format!(
+                    "{key} is kept for {holder}, which vanished without being deleted properly; apply that again, or have DNSRecord {} deleted",
+                    seat.entry.metadata.name
+                )),
+                _ => None,
+            }
+        })
+        };
+        let by_subtree = || {
+            let hides_others = wish.key.kind == RecordType::Ns
+                && *namespace != zone.namespace
+                && self.subtree.iter().any(|entry| {
+                    entry.order.holder.key.namespace != *namespace && entry.order.key != wish.key
+                });
+            hides_others.then(|| {
+                format!(
+                    "delegating {} would hide records of other namespaces at or below it",
+                    wish.key.name
+                )
+            })
+        };
+        by_winner
+            .or_else(by_entry)
+            .or_else(by_subtree)
+            .map(|message| State::of(Reason::RecordSetConflict, message))
+    }
+
+    fn order(
+        &self,
+        index: usize,
+        wish: &Wish,
+        seats: &[Seat<'_>],
+        winners: &[(usize, &Wish)],
+    ) -> Order {
+        let in_the_way = |seat: &&Seat<'_>| {
+            matches!(seat.standing, Standing::Leaving | Standing::Yielding)
+                && winners
+                    .iter()
+                    .all(|(_, won)| won.key != seat.entry.order.key)
+                && self
+                    .clash_with_seat(self.party(index, wish), seat)
+                    .is_some()
+        };
+        Order {
+            slot: self.slot.clone(),
+            key: wish.key.clone(),
+            data: wish.data.clone(),
+            adoption: wish.adoption.clone().map(Box::new),
+            holder: self.claims[index].holder.clone(),
+            replaces: seats
+                .iter()
+                .filter(in_the_way)
+                .map(|seat| seat.entry.metadata.name.clone())
+                .collect(),
+            delete: false,
+            held: false,
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The ledger: DNSRecords as typed entries. Nothing outside this module sees their strings.
+//!
+//! The strings are a stored format, and the contract with other provider controllers.
+
+mod report;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use zonewarden_crds::dns_record::{DnsRecordSpec, DnsRecordStatus, Endpoint};
+
+pub use report::{OWNED, PROVIDER_DATA, Phase, Proof, Report};
+
+use crate::digest;
+use crate::name::Name;
+use crate::object::{Labels, Meta, Object, ObjectKey};
+use crate::record::{Data, Key, Value};
+
+/// The label that names the installation that owns an entry.
+pub const OWNER_LABEL: &str = "externaldns.k8s.io/owner";
+/// The label that every entry of Zonewarden's has.
+pub const ZONE_NAMESPACE_LABEL: &str = "dns.appthrust.io/zone-namespace";
+const ZONE_NAME_LABEL: &str = "dns.appthrust.io/zone-name";
+/// The label of an entry whose holder vanished without a word.
+pub const HELD_LABEL: &str = "dns.appthrust.io/held";
+
+pub type EntryObject = Object<DnsRecordSpec, DnsRecordStatus>;
+
+/// One name in one Zone: the unit in which claims are decided and changes are planned.
+#[derive(Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Slot {
+    pub zone: ObjectKey,
+    /// Relative to the zone.
+    pub name: Name,
+}
+
+/// The object that claims an RRset. It has no UID, so that a restored object finds its own.
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct Holder {
+    pub key: ObjectKey,
+    /// In lower case.
+    pub kind: Arc<str>,
+}
+
+/// The part of an entry that the core writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    pub slot: Slot,
+    pub key: Key,
+    pub data: Data,
+    pub adoption: Option<Box<Json>>,
+    pub holder: Holder,
+    /// Entries at this name whose RRsets go in the transaction that creates this one.
+    pub replaces: Vec<Arc<str>>,
+    /// The order to delete. Nothing else is one.
+    pub delete: bool,
+    /// The holder is gone, so the RRset stays as it is.
+    pub held: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub metadata: Meta,
+    pub order: Order,
+    /// The part that the provider controller writes.
+    pub report: Report,
+}
+
+impl Slot {
+    /// The slot that all of a zone's slots lie at or below.
+    pub fn apex(zone: &ObjectKey) -> Self {
+        Self {
+            zone: zone.clone(),
+            name: Name::default(),
+        }
+    }
+}
+
+impl Holder {
+    pub fn record_set(key: ObjectKey) -> Self {
+        Self {
+            key,
+            kind: "recordset".into(),
+        }
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.kind, self.key.namespace, self.key.name)
+    }
+}
+
+impl Order {
+    /// The DNSRecord's name. It follows from the Zone and the key, so creating it is the lock.
+    pub fn object_name(&self) -> String {
+        let Key { name, kind, set_id } = &self.key;
+        let words = format!("{name}.{kind}").to_lowercase();
+        let words: Vec<&str> = words
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let base = words.join("-");
+        // Long enough that a tenant cannot search for a name that collides with another's.
+        let hash = digest(
+            &format!(
+                "{}/{name}/{kind}/{}",
+                self.slot.zone,
+                set_id.as_deref().unwrap_or("")
+            ),
+            10,
+        );
+        format!(
+            "{}-{hash}",
+            base[..base.len().min(200)].trim_end_matches('-')
+        )
+    }
+
+    /// The DNSRecord's labels.
+    pub fn labels(&self, owner: &str) -> Labels {
+        let ObjectKey { namespace, name } = &self.slot.zone;
+        let zone_name = if name.len() <= 63 {
+            name.to_string()
+        } else {
+            format!("{}-{}", &name[..46], digest(name, 8))
+        };
+        let mut labels = Labels::from([
+            (OWNER_LABEL.into(), owner.into()),
+            (ZONE_NAMESPACE_LABEL.into(), namespace.to_string()),
+            (ZONE_NAME_LABEL.into(), zone_name),
+        ]);
+        labels.extend(self.held.then(|| (HELD_LABEL.into(), "true".into())));
+        labels
+    }
+
+    /// The DNSRecord's spec.
+    pub fn spec(&self, owner: &str) -> DnsRecordSpec {
+        let json = |value: &Option<Box<Json>>| value.as_ref().map(ToString::to_string);
+        let labels = [
+            ("owner", Some(owner.into())),
+            ("resource", Some(self.holder.to_string())),
+            ("zone", Some(self.slot.zone.to_string())),
+            ("name", Some(self.slot.name.as_relative().into())),
+            ("options", json(&self.data.options)),
+            ("adoption", json(&self.adoption)),
+            (
+                "replaces",
+                Some(self.replaces.join(",")).filter(|names| !names.is_empty()),
+            ),
+            ("order", self.delete.then(|| "delete".into())),
+        ];
+        let endpoint = Endpoint {
+            dns_name: self.key.name.to_string(),
+            record_type: self.key.kind.to_string(),
+            set_identifier: self.key.set_id.as_deref().unwrap_or("").into(),
+            targets: self.data.values().iter().map(Value::to_string).collect(),
+            record_ttl: self.data.ttl.map(i64::from),
+            labels: labels
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.into(), value?)))
+                .collect(),
+            provider_specific: Vec::new(),
+        };
+        DnsRecordSpec { endpoint }
+    }
+
+    fn read(endpoint: &Endpoint, held: bool) -> Result<Self, String> {
+        let label = |name: &str| endpoint.labels.get(name).map(String::as_str);
+        let malformed = |what: &str| format!("spec.endpoint has no usable {what}");
+        let json = |name: &str| {
+            label(name)
+                .map(serde_json::from_str::<Json>)
+                .transpose()
+                .map_err(|_| malformed(name))
+        };
+        let pair = |text: &str| {
+            text.split_once('/')
+                .map(|(namespace, name)| ObjectKey::new(namespace, name))
+        };
+        let kind = endpoint
+            .record_type
+            .parse()
+            .map_err(|_| malformed("recordType"))?;
+        let values: Option<Vec<Value>> = endpoint
+            .targets
+            .iter()
+            .map(|text| Value::parse(kind, text))
+            .collect();
+        let ttl = endpoint
+            .record_ttl
+            .map(u32::try_from)
+            .transpose()
+            .map_err(|_| malformed("recordTTL"))?;
+        let holder = label("resource").and_then(|text| {
+            let (kind, key) = text.split_once('/')?;
+            Some(Holder {
+                key: pair(key)?,
+                kind: kind.into(),
+            })
+        });
+        let name = label("name").map(|text| {
+            if text == "@" {
+                Name::default()
+            } else {
+                Name::from_dotted(text)
+            }
+        });
+        Ok(Self {
+            slot: Slot {
+                zone: label("zone")
+                    .and_then(pair)
+                    .ok_or_else(|| malformed("zone"))?,
+                name: name.ok_or_else(|| malformed("name"))?,
+            },
+            key: Key {
+                name: Name::from_dotted(&endpoint.dns_name),
+                kind,
+                set_id: Some(endpoint.set_identifier.as_str())
+                    .filter(|id| !id.is_empty())
+                    .map(Into::into),
+            },
+            data: Data::new(
+                ttl,
+                values.ok_or_else(|| malformed("targets"))?,
+                json("options")?,
+            ),
+            adoption: json("adoption")?.map(Box::new),
+            holder: holder.ok_or_else(|| malformed("resource"))?,
+            replaces: label("replaces")
+                .unwrap_or("")
+                .split_terminator(',')
+                .map(Into::into)
+                .collect(),
+            delete: label("order") == Some("delete"),
+            held,
+        })
+    }
+
+    /// Whether the entry was made for a Zone of this domain.
+    pub fn is_in(&self, domain: &Name) -> bool {
+        self.key.name.relative_to(domain).as_ref() == Some(&self.slot.name)
+    }
+}
+
+impl Entry {
+    pub fn read(object: EntryObject) -> Result<Self, String> {
+        let Object {
+            mut metadata,
+            spec,
+            status,
+        } = object;
+        let held = metadata.labels.contains_key(HELD_LABEL);
+        // Our own labels follow from the order; what others have added is kept.
+        let own = [
+            OWNER_LABEL,
+            ZONE_NAMESPACE_LABEL,
+            ZONE_NAME_LABEL,
+            HELD_LABEL,
+        ];
+        let all = std::mem::take(&mut metadata.labels).into_iter();
+        metadata.labels = all
+            .filter(|(name, _)| !own.contains(&name.as_str()))
+            .collect();
+        Ok(Self {
+            order: Order::read(&spec.endpoint, held)?,
+            report: Report::read(&status.conditions),
+            metadata,
+        })
+    }
+
+    /// The report, if it is about the order as it stands.
+    pub fn current_report(&self) -> Option<&Report> {
+        (self.report.generation == Some(self.metadata.generation)).then_some(&self.report)
+    }
+
+    /// Whether the provider controller has carried out the order as it stands.
+    pub fn is_done(&self) -> bool {
+        self.current_report()
+            .is_some_and(|report| report.phase == Some(Phase::Programmed))
+    }
+
+    /// Whether the provider may hold data that was written or adopted for this entry.
+    pub fn may_be_live(&self) -> bool {
+        self.report.proof.is_some()
+            || matches!(self.report.phase, Some(Phase::Accepted | Phase::Programmed))
+    }
+}
