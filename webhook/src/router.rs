@@ -1,0 +1,62 @@
+//! The HTTP side: one route, bounded in size, time and concurrency.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::error_handling::HandleErrorLayer;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::post;
+use axum::{BoxError, Json, Router};
+use tower::ServiceBuilder;
+use tower::limit::GlobalConcurrencyLimitLayer;
+
+use crate::Cluster;
+use crate::review::Review;
+
+/// Where reviews are posted.
+pub const PATH: &str = "/validate";
+/// Bytes in one review. An update carries the object twice, and the API server takes 3 MiB.
+pub const MAX_REVIEW: usize = 8 << 20;
+const MAX_CONCURRENT: usize = 256;
+/// Just under the API server's own limit, so that the answer is ours.
+const DEADLINE: Duration = Duration::from_secs(9);
+
+pub fn router(cluster: Arc<dyn Cluster>) -> Router {
+    let timed_out = |_: BoxError| async {
+        (
+            StatusCode::REQUEST_TIMEOUT,
+            "the review was not complete in time",
+        )
+    };
+    Router::new()
+        .route(PATH, post(validate))
+        .layer(DefaultBodyLimit::max(MAX_REVIEW))
+        .layer(GlobalConcurrencyLimitLayer::new(MAX_CONCURRENT))
+        // A layer of its own, so that the deadline covers the wait for a turn.
+        .layer(
+            ServiceBuilder::new()
+                .layer(HandleErrorLayer::new(timed_out))
+                .timeout(DEADLINE),
+        )
+        .with_state(cluster)
+}
+
+async fn validate(
+    State(cluster): State<Arc<dyn Cluster>>,
+    body: Bytes,
+) -> Result<Json<serde_json::Value>, (StatusCode, String)> {
+    let malformed = |why: String| {
+        (
+            StatusCode::BAD_REQUEST,
+            format!(
+                "malformed AdmissionReview: {}",
+                zonewarden_rules::clip(&why, 500)
+            ),
+        )
+    };
+    let review: Review<'_> =
+        serde_json::from_slice(&body).map_err(|error| malformed(error.to_string()))?;
+    review.answer(&*cluster).await.map(Json).map_err(malformed)
+}
