@@ -1,4 +1,49 @@
-fn main() -> anyhow::Result<()> {
-    print!("{}", zonewarden_crds::yaml()?);
-    Ok(())
+//! The `zonewarden` binary.
+
+mod cli;
+mod health;
+mod serve;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use cli::{Cli, Command};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Room for the deepest CEL expression that a Provider may have. Only what is used takes memory.
+const THREAD_STACK: usize = 16 << 20;
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    if let Some(Command::Crds) = cli.command {
+        return Ok(std::io::stdout().write_all(zonewarden_crds::yaml()?.as_bytes())?);
+    }
+    // Libraries stay at `warn`, because below that some of them log requests, credentials and all.
+    let filter = EnvFilter::new(format!("warn,zonewarden={}", cli.serve.log_level));
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .thread_stack_size(THREAD_STACK)
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(serve::run(cli.serve));
+    runtime.shutdown_background();
+    result
 }

@@ -1,0 +1,238 @@
+//! Everything that is watched. Every replica keeps these, because the webhook answers from them.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use k8s_openapi::api::core::v1::Namespace;
+use kube::Client;
+use kube::core::ApiResource;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use zonewarden_crds as crds;
+use zonewarden_rules::admission::{Source, World};
+use zonewarden_rules::ledger::{Entry, OWNER_LABEL, Slot, ZONE_NAMESPACE_LABEL};
+use zonewarden_rules::object::{Bare, Class, Identity, Meta, ObjectKey, RecordSet, Unit};
+use zonewarden_rules::provider::Provider;
+use zonewarden_rules::zone::Zone;
+use zonewarden_rules::{class, record_set};
+
+use crate::Settings;
+use crate::store::{Cached, Store};
+
+pub struct Caches {
+    pub(crate) providers: Arc<Store<Provider>>,
+    pub(crate) classes: Arc<Store<Class>>,
+    pub(crate) zones: Arc<Store<Zone>>,
+    pub(crate) record_sets: Arc<Store<RecordSet>>,
+    pub(crate) units: Arc<Store<Unit>>,
+    pub(crate) entries: Arc<Store<Entry>>,
+    pub(crate) namespaces: Arc<Store<Bare>>,
+    pub(crate) built_in: Vec<BuiltIn>,
+}
+
+/// A provider that is compiled in.
+pub(crate) struct BuiltIn {
+    pub adapter: Arc<dyn zonewarden_providers::Provider>,
+    /// Counts instead of the Provider object in the cluster, which anyone may have edited.
+    pub rules: Arc<Provider>,
+    pub controller_name: String,
+    pub identities: Arc<Store<Identity>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a built-in Provider is invalid: {0}")]
+pub struct InvalidBuiltIn(String);
+
+impl Caches {
+    pub fn new(
+        client: &Client,
+        settings: &Settings,
+        adapters: Vec<Arc<dyn zonewarden_providers::Provider>>,
+    ) -> Result<Self, InvalidBuiltIn> {
+        fn store<K: kube::Resource<DynamicType = ()>, T: Cached>(client: &Client) -> Store<T> {
+            Store::new(client, ApiResource::erase::<K>(&()))
+        }
+        let built_in = adapters.into_iter().map(|adapter| {
+            let rules = zonewarden_providers::rules(&*adapter).map_err(InvalidBuiltIn)?;
+            Ok(BuiltIn {
+                controller_name: class::controller_name(&rules.metadata.name),
+                identities: Store::new(client, adapter.identity()).into(),
+                rules: rules.into(),
+                adapter,
+            })
+        });
+        let ours = format!("{OWNER_LABEL}={},{ZONE_NAMESPACE_LABEL}", settings.owner_id);
+        Ok(Self {
+            providers: store::<crds::provider::Provider, _>(client).into(),
+            classes: store::<crds::zone_class::ZoneClass, _>(client).into(),
+            zones: store::<crds::zone::Zone, _>(client).into(),
+            record_sets: store::<crds::record_set::RecordSet, _>(client).into(),
+            units: store::<crds::zone_unit::ZoneUnit, _>(client).into(),
+            entries: store::<crds::dns_record::DnsRecord, _>(client)
+                .within(&settings.namespace, ours)
+                .into(),
+            namespaces: store::<Namespace, _>(client).into(),
+            built_in: built_in.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// Runs the watches. It returns only if one of them panics.
+    pub async fn watch(&self) {
+        fn start<T: Cached>(tasks: &mut JoinSet<()>, store: &Arc<Store<T>>) {
+            let store = store.clone();
+            tasks.spawn(async move { store.watch().await });
+        }
+        let mut tasks = JoinSet::new();
+        start(&mut tasks, &self.providers);
+        start(&mut tasks, &self.classes);
+        start(&mut tasks, &self.zones);
+        start(&mut tasks, &self.record_sets);
+        start(&mut tasks, &self.units);
+        start(&mut tasks, &self.entries);
+        start(&mut tasks, &self.namespaces);
+        self.built_in
+            .iter()
+            .for_each(|provider| start(&mut tasks, &provider.identities));
+        tasks.join_next().await;
+    }
+
+    /// Ok once every cache is full and the built-in Providers are in the cluster.
+    pub fn readiness(&self) -> Result<(), String> {
+        let waiting: Vec<String> = self
+            .syncs()
+            .iter()
+            .filter_map(|synced| synced.borrow().clone().err())
+            .collect();
+        if !waiting.is_empty() {
+            return Err(waiting.join("; "));
+        }
+        let mut names = self
+            .built_in
+            .iter()
+            .map(|provider| provider.rules.metadata.key());
+        names
+            .find(|key| self.providers.get(key).is_none())
+            .map_or(Ok(()), |key| {
+                Err(format!("Provider {key} is not applied yet"))
+            })
+    }
+
+    /// Waits until every cache is full. Nothing may be concluded from an absence before that.
+    pub(crate) async fn filled(&self) {
+        join_all(
+            self.syncs()
+                .into_iter()
+                .map(|mut synced| async move { synced.wait_for(Result::is_ok).await.is_ok() }),
+        )
+        .await;
+    }
+
+    fn syncs(&self) -> Vec<watch::Receiver<Result<(), String>>> {
+        let fixed = [
+            self.providers.synced(),
+            self.classes.synced(),
+            self.zones.synced(),
+            self.record_sets.synced(),
+            self.units.synced(),
+            self.entries.synced(),
+            self.namespaces.synced(),
+        ];
+        fixed
+            .into_iter()
+            .chain(
+                self.built_in
+                    .iter()
+                    .map(|provider| provider.identities.synced()),
+            )
+            .collect()
+    }
+
+    /// The index of the built-in provider that answers to a `controllerName`.
+    pub(crate) fn controller(&self, name: &str) -> Option<usize> {
+        self.built_in
+            .iter()
+            .position(|provider| provider.controller_name == name)
+    }
+}
+
+impl World for Caches {
+    fn provider(&self, name: &str) -> Option<Arc<Provider>> {
+        let built_in = self
+            .built_in
+            .iter()
+            .find(|provider| *provider.rules.metadata.name == *name);
+        built_in
+            .map(|provider| provider.rules.clone())
+            .or_else(|| self.providers.get(&ObjectKey::global(name)))
+    }
+
+    fn class(&self, key: &ObjectKey) -> Option<Arc<Class>> {
+        self.classes.get(key)
+    }
+
+    fn zone(&self, key: &ObjectKey) -> Option<Arc<Zone>> {
+        self.zones.get(key)
+    }
+
+    fn namespace(&self, name: &str) -> Option<Arc<Bare>> {
+        self.namespaces.get(&ObjectKey::global(name))
+    }
+
+    fn record_sets(&self, slot: &Slot) -> Vec<Arc<RecordSet>> {
+        self.record_sets.at(slot)
+    }
+}
+
+#[async_trait]
+impl zonewarden_webhook::Cluster for Caches {
+    async fn refresh(&self, source: &Source) -> Result<(), String> {
+        match source {
+            Source::Provider(key) => self.providers.refresh(key).await,
+            Source::Class(key) => self.classes.refresh(key).await,
+            Source::Zone(key) => self.zones.refresh(key).await,
+            Source::Namespace(key) => self.namespaces.refresh(key).await,
+        }
+        .map_err(|error| error.to_string())
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
+    serde_json::from_str(json).map_err(|error| error.to_string())
+}
+
+macro_rules! cached {
+    ($kind:ty, $read:expr $(, $slot:expr)?) => {
+        impl Cached for $kind {
+            fn read(json: &str, previous: Option<&Self>) -> Result<Self, String> {
+                let read: fn(&str, Option<&Self>) -> Result<Self, String> = $read;
+                read(json, previous)
+            }
+
+            fn meta(&self) -> &Meta {
+                &self.metadata
+            }
+
+            $(fn slot(&self) -> Option<Slot> {
+                let slot: fn(&Self) -> Slot = $slot;
+                Some(slot(self))
+            })?
+        }
+    };
+}
+
+cached!(Bare, |json, _| parse(json));
+cached!(Class, |json, _| parse(json));
+cached!(Identity, |json, _| parse(json));
+cached!(Unit, |json, _| parse(json));
+cached!(Provider, |json, _| Ok(Provider::compile(
+    parse(json)?,
+    false
+)));
+cached!(Zone, |json, previous| Ok(Zone::new(parse(json)?, previous)));
+cached!(RecordSet, |json, _| parse(json), record_set::slot);
+cached!(Entry, |json, _| Entry::read(parse(json)?), |entry| entry
+    .order
+    .slot
+    .clone());

@@ -1,0 +1,11 @@
+//! The core: turns Zones and RecordSets into ZoneUnits and ledger entries, and reports back.
+//! It knows no provider.
+
+mod class;
+mod name;
+mod teardown;
+mod views;
+mod zone;
+
+pub use teardown::Teardown;
+pub use views::Views;

@@ -1,0 +1,151 @@
+//! Decides the claims on one name, writes the result to the ledger, and reports to the claimants.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+use zonewarden_crds::RecordType;
+use zonewarden_crds::record_set::FINALIZER;
+use zonewarden_rules::admission::World;
+use zonewarden_rules::holder::{Claim, Contest, Outcome, Write};
+use zonewarden_rules::ledger::{Entry, Order, Slot};
+use zonewarden_rules::object::{Meta, ObjectKey, RecordSet};
+use zonewarden_rules::record_set;
+use zonewarden_rules::zone::view::View;
+
+use crate::engine::{Engine, now};
+use crate::queue::{Job, Lane};
+use crate::store::Error;
+
+/// How long a change may be under way before its RecordSet says so. Most are done well before, and
+/// save that write.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+impl Engine {
+    pub async fn reconcile_name(&self, slot: &Slot, lane: Lane) -> Result<(), Error> {
+        let caches = &self.caches;
+        let sets = caches.record_sets.at(slot);
+        let entries = caches.entries.at(slot);
+        let has_standing_entry = |set: &RecordSet| {
+            entries
+                .iter()
+                .any(|entry| !entry.order.delete && entry.order.holder.key == set.metadata.key())
+        };
+        let teardown = sets
+            .iter()
+            .any(|set| set.metadata.is_deleting() && has_standing_entry(set))
+            && self.is_tearing_down(&caches.record_sets.resource).await?;
+
+        let view = self.view(&slot.zone);
+        let view = view.as_deref();
+        let claim = |set: &Arc<RecordSet>| {
+            let namespace = caches.namespace(&set.metadata.namespace);
+            record_set::claim(
+                set,
+                view,
+                namespace
+                    .as_ref()
+                    .map(|namespace| &namespace.metadata.labels),
+                teardown,
+            )
+        };
+        let claims: Vec<Claim> = sets.iter().map(claim).collect();
+        let delegates = claims
+            .iter()
+            .any(|claim| claim.kind == RecordType::Ns && !slot.name.is_empty());
+        let subtree = if delegates {
+            caches.entries.below(slot)
+        } else {
+            Vec::new()
+        };
+        let decision = Contest {
+            slot,
+            view,
+            claims: &claims,
+            entries: &entries,
+            subtree: &subtree,
+        }
+        .decide();
+
+        // The finalizer comes first, so that no entry can outlive its RecordSet unnoticed.
+        for (set, _) in sets
+            .iter()
+            .zip(&decision.outcomes)
+            .filter(|(_, outcome)| matches!(outcome, Outcome::Holds(_)))
+        {
+            caches
+                .record_sets
+                .set_finalizer(&set.metadata, FINALIZER, true)
+                .await?;
+        }
+        if lane.is_urgent() || !decision.writes.is_empty() {
+            for write in &decision.writes {
+                self.write_ledger(write).await?;
+            }
+            self.queue.push(Job::Name(slot.clone()), Lane::Status);
+            return Ok(());
+        }
+        // One claimant whose status cannot be written must not keep the others from theirs.
+        let mut result = Ok(());
+        for (set, outcome) in sets.iter().zip(&decision.outcomes) {
+            result = result.and(self.report_record_set(slot, set, outcome, view, lane).await);
+        }
+        result
+    }
+
+    async fn write_ledger(&self, write: &Write) -> Result<(), Error> {
+        let entries = &self.caches.entries;
+        match write {
+            Write::Create(order) => {
+                entries
+                    .create(
+                        &ObjectKey::new(&self.settings.namespace, &order.object_name()),
+                        self.entry_object(order, None),
+                    )
+                    .await
+            }
+            Write::Update(entry, order) => {
+                entries
+                    .replace(&entry.metadata, self.entry_object(order, Some(entry)))
+                    .await
+            }
+            Write::Remove(entry) => entries.delete(&entry.metadata).await,
+        }
+    }
+
+    fn entry_object(&self, order: &Order, stored: Option<&Entry>) -> Json {
+        let owner = &self.settings.owner_id;
+        let mut metadata = stored.map_or_else(Meta::default, |entry| entry.metadata.clone());
+        metadata.labels.extend(order.labels(owner));
+        json!({"metadata": metadata.editable(), "spec": order.spec(owner)})
+    }
+
+    async fn report_record_set(
+        &self,
+        slot: &Slot,
+        set: &RecordSet,
+        outcome: &Outcome,
+        view: Option<&View>,
+        lane: Lane,
+    ) -> Result<(), Error> {
+        let sets = &self.caches.record_sets;
+        match record_set::status(set, outcome, view, &now()) {
+            None => sets.set_finalizer(&set.metadata, FINALIZER, false).await?,
+            Some((status, _)) if status == set.status => {}
+            Some((_, true)) if lane != Lane::Idle => {
+                self.queue
+                    .push_after(PATIENCE, Job::Name(slot.clone()), Lane::Idle)
+            }
+            Some((status, _)) => {
+                sets.set_status(&set.metadata, &status).await?;
+                self.events.transition(
+                    &sets.resource,
+                    &set.metadata,
+                    &set.status.conditions,
+                    &status.conditions,
+                );
+            }
+        }
+        Ok(())
+    }
+}

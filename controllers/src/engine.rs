@@ -1,0 +1,115 @@
+//! Runs the controllers: shared state, and the workers that take jobs from the queue.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use kube::Client;
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+use zonewarden_rules::plan::batch::backoff;
+
+use crate::core::{Teardown, Views};
+use crate::events::Events;
+use crate::provider::Providers;
+use crate::queue::{Job, Lane, Queue};
+use crate::store::Error;
+use crate::{Caches, Settings, triggers};
+
+/// Jobs that run at once, and so the most writes that wait on the API server.
+const CONCURRENCY: usize = 16;
+
+pub struct Engine {
+    pub client: Client,
+    pub settings: Settings,
+    pub caches: Arc<Caches>,
+    pub queue: Arc<Queue>,
+    pub events: Events,
+    pub views: Views,
+    pub teardown: Teardown,
+    pub providers: Providers,
+    /// How often in a row each failing job has failed.
+    failures: Mutex<HashMap<Job, u32>>,
+}
+
+/// Runs the controllers once the caches are full. Dropping the future stops every write. It returns
+/// only if a controller panics.
+pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings) {
+    caches.filled().await;
+    let (events, publish_events) = Events::new(client.clone());
+    let (providers, supervise) = Providers::new();
+    let engine = Arc::new(Engine {
+        client,
+        settings,
+        caches,
+        queue: Arc::default(),
+        events,
+        views: Views::default(),
+        teardown: Teardown::default(),
+        providers,
+        failures: Mutex::default(),
+    });
+    triggers::install(&engine);
+    tracing::info!("the controllers are running");
+    let mut tasks = JoinSet::new();
+    tasks.spawn(publish_events);
+    tasks.spawn(supervise);
+    for _ in 0..CONCURRENCY {
+        tasks.spawn(engine.clone().work());
+    }
+    tasks.join_next().await;
+}
+
+/// The time, as precisely as the API server stores it.
+pub fn now() -> Time {
+    Time(Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default())
+}
+
+impl Engine {
+    async fn work(self: Arc<Self>) {
+        loop {
+            let (job, lane) = self.queue.pop().await;
+            let result = match &job {
+                Job::Provider(key) => self.restore_provider(key).await,
+                Job::Class(key) => self.reconcile_class(key).await,
+                Job::Zone(key) => self.reconcile_zone(key).await,
+                Job::Name(slot) => self.reconcile_name(slot, lane).await,
+                Job::Reports(slot) => self.store_reports(slot).await,
+            };
+            self.settle(&job, lane, result);
+            self.queue.finish(&job, lane);
+            match &job {
+                Job::Reports(slot) => self.providers.replan(slot),
+                // The zone's worker may be holding a batch back for this job.
+                _ if lane.is_urgent() && !self.queue.is_busy(job.group()) => {
+                    self.providers.wake(job.group())
+                }
+                _ => {}
+            }
+            // Most jobs find nothing to write, and would otherwise never yield.
+            tokio::task::consume_budget().await;
+        }
+    }
+
+    fn settle(&self, job: &Job, lane: Lane, result: Result<(), Error>) {
+        let mut failures = self.failures.lock();
+        let Err(error) = result else {
+            failures.remove(job);
+            return;
+        };
+        let count = failures.entry(job.clone()).or_default();
+        *count += 1;
+        if matches!(error, Error::Failed(_)) || *count > 5 {
+            tracing::warn!(?job, %error, "will retry");
+        } else {
+            tracing::debug!(?job, %error, "will retry");
+        }
+        self.queue.push_after(
+            backoff(*count, Duration::from_millis(20), Duration::from_secs(15)),
+            job.clone(),
+            lane,
+        );
+    }
+}

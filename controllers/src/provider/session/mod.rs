@@ -1,0 +1,235 @@
+//! A session on one external zone: a snapshot of it, kept in step with the ledger.
+//!
+//! Writes are conditional, so they may be planned from an old snapshot. Any other verdict is
+//! reached only from a reading that began after its entries were taken from the cache.
+
+mod memory;
+mod send;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::consume_budget;
+use tokio::time::Instant;
+use zonewarden_crds::zone::RecordAdoption;
+use zonewarden_providers::{Error, ExternalZone, Records};
+use zonewarden_rules::ledger::{Entry, Slot};
+use zonewarden_rules::name::Name;
+use zonewarden_rules::object::{ObjectKey, Unit};
+use zonewarden_rules::observed::Snapshot;
+use zonewarden_rules::plan::{Item, Mode, Plan, Site};
+use zonewarden_rules::provider::Provider;
+use zonewarden_rules::record::Key;
+use zonewarden_rules::zone::external::Binding;
+
+use super::Inbox;
+use crate::engine::Engine;
+pub use memory::Memory;
+
+/// How long a batch waits for changes that are still on their way through the ledger.
+const LINGER: Duration = Duration::from_millis(500);
+/// A server may be slow to raise its serial, so every so many drift checks list the zone anyway.
+const CHECKS_PER_LIST: u32 = 10;
+
+/// The entries at one name, at one moment.
+type Taken = (Name, Vec<Arc<Entry>>);
+
+pub struct Session {
+    pub binding: Binding,
+    pub zone: ExternalZone,
+    engine: Arc<Engine>,
+    inbox: Arc<Inbox>,
+    key: ObjectKey,
+    provider: Arc<Provider>,
+    scope: Arc<str>,
+    mode: Mode,
+    adopts_matching: bool,
+    records: Box<dyn Records>,
+    snapshot: Snapshot,
+    /// Names that the snapshot is known to be current for, and that are not planned yet.
+    confirmed: Vec<Taken>,
+    /// Names that have something to write, and since when there have been any.
+    ready: BTreeSet<Name>,
+    ready_since: Instant,
+    next_check: Instant,
+    checks: u32,
+}
+
+impl Session {
+    pub fn new(
+        engine: Arc<Engine>,
+        inbox: Arc<Inbox>,
+        provider: usize,
+        unit: &Unit,
+        mode: Mode,
+        records: Box<dyn Records>,
+        (binding, zone): (Binding, ExternalZone),
+    ) -> Self {
+        let provider = engine.caches.built_in[provider].rules.clone();
+        Self {
+            scope: binding.scope(&provider.metadata.name),
+            key: unit.metadata.key(),
+            adopts_matching: unit.spec.zone.record_adoption == RecordAdoption::Matching,
+            snapshot: Snapshot::default(),
+            confirmed: Vec::new(),
+            ready: BTreeSet::new(),
+            ready_since: Instant::now(),
+            next_check: Instant::now(),
+            checks: 0,
+            binding,
+            zone,
+            engine,
+            inbox,
+            provider,
+            mode,
+            records,
+        }
+    }
+
+    /// Lists the zone, so that every name is planned again.
+    pub async fn load(&mut self) -> Result<(), Error> {
+        self.inbox.names.lock().clear();
+        let taken = self
+            .engine
+            .caches
+            .entries
+            .names(&self.key)
+            .into_iter()
+            .filter_map(|name| self.take(name))
+            .collect();
+        self.snapshot = self.records.list().await?;
+        self.confirmed = taken;
+        self.next_check = Instant::now() + self.engine.settings.interval;
+        self.checks = 0;
+        Ok(())
+    }
+
+    /// Whether nothing is waiting to be written.
+    pub fn is_idle(&self) -> bool {
+        self.ready.is_empty()
+    }
+
+    /// Plans what has changed and sends at most one batch. Returns when to come back.
+    pub async fn advance(&mut self, memory: &mut Memory) -> Result<Instant, Error> {
+        if self.next_check <= Instant::now() {
+            self.check_drift(memory).await?;
+        }
+        self.plan_confirmed(memory).await;
+        self.plan_changed(memory).await?;
+        let linger_until = self.ready_since + LINGER;
+        let is_filling =
+            self.engine.queue.is_busy(&self.key) && self.ready.len() < self.records.capacity()[1];
+        if !self.is_idle() && (!is_filling || linger_until <= Instant::now()) {
+            self.send_batch(memory).await?;
+            if !self.is_idle() || !self.confirmed.is_empty() {
+                return Ok(Instant::now());
+            }
+        }
+        let times = [
+            Some(self.next_check),
+            memory.next_retry(),
+            (!self.is_idle()).then_some(linger_until),
+        ];
+        Ok(times.into_iter().flatten().min().unwrap_or(self.next_check))
+    }
+
+    async fn check_drift(&mut self, memory: &mut Memory) -> Result<(), Error> {
+        memory.forget_unless(|key| self.engine.caches.entries.get(key).is_some());
+        self.checks += 1;
+        if self.checks >= CHECKS_PER_LIST || !self.records.is_unchanged().await? {
+            return self.load().await;
+        }
+        self.next_check = Instant::now() + self.engine.settings.interval;
+        Ok(())
+    }
+
+    async fn plan_changed(&mut self, memory: &mut Memory) -> Result<(), Error> {
+        let mut names = std::mem::take(&mut *self.inbox.names.lock());
+        names.extend(memory.take_due());
+        let mut doubtful = Vec::new();
+        for name in names {
+            if let Some((name, entries)) = self.take(name) {
+                match self.plan(&entries, memory) {
+                    plan if plan.verdicts.is_empty() => self.follow(name, plan, memory),
+                    _ => doubtful.push((name, entries)),
+                }
+            }
+            consume_budget().await;
+        }
+        if doubtful.is_empty() {
+            return Ok(());
+        }
+        if self.records.is_unchanged().await? {
+            self.confirmed = doubtful;
+        } else {
+            self.load().await?;
+        }
+        self.plan_confirmed(memory).await;
+        Ok(())
+    }
+
+    async fn plan_confirmed(&mut self, memory: &mut Memory) {
+        for (name, entries) in std::mem::take(&mut self.confirmed) {
+            let plan = self.plan(&entries, memory);
+            self.follow(name, plan, memory);
+            consume_budget().await;
+        }
+    }
+
+    fn slot(&self, name: Name) -> Slot {
+        Slot {
+            zone: self.key.clone(),
+            name,
+        }
+    }
+
+    /// A name with reports on their way is left out; storing them brings it back.
+    fn take(&self, name: Name) -> Option<Taken> {
+        let slot = self.slot(name);
+        let mut entries = self.engine.settled_entries(&slot)?;
+        entries.retain(|entry| entry.order.is_in(&self.zone.domain));
+        Some((slot.name, entries))
+    }
+
+    fn site(&self) -> Site<'_> {
+        Site {
+            provider: &self.provider,
+            scope: &self.scope,
+            snapshot: &self.snapshot,
+            adopts_matching: self.adopts_matching,
+            mode: self.mode,
+        }
+    }
+
+    fn plan(&self, entries: &[Arc<Entry>], memory: &Memory) -> Plan {
+        let items: Vec<Item> = entries.iter().map(|entry| memory.item(entry)).collect();
+        let is_held_by = |key: &Key, namespace: &str| {
+            let entries = key
+                .name
+                .relative_to(&self.zone.domain)
+                .map(|name| self.engine.caches.entries.at(&self.slot(name)));
+            entries.iter().flatten().any(|entry| {
+                entry.order.key == *key
+                    && entry.may_be_live()
+                    && *entry.order.holder.key.namespace == *namespace
+            })
+        };
+        self.site().plan(&items, &is_held_by)
+    }
+
+    fn follow(&mut self, name: Name, plan: Plan, memory: &mut Memory) {
+        if !plan.transactions.is_empty() {
+            if self.is_idle() {
+                self.ready_since = Instant::now();
+            }
+            self.ready.insert(name);
+        }
+        for (entry, _) in &plan.proofs {
+            memory.proved(entry);
+        }
+        for (entry, report) in plan.proofs.into_iter().chain(plan.verdicts) {
+            self.engine.post_report(entry, report);
+        }
+    }
+}

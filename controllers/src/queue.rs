@@ -1,0 +1,266 @@
+//! The work queue that bounds and orders writes to the API server.
+//!
+//! Zones take turns, so none waits behind another's backlog. Within a zone, what DNS is waiting for
+//! goes first. A job is queued once however often it is pushed, and never runs twice at a time.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use zonewarden_rules::ledger::Slot;
+use zonewarden_rules::object::ObjectKey;
+
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub enum Job {
+    /// Keep a built-in Provider as compiled in.
+    Provider(ObjectKey),
+    Class(ObjectKey),
+    Zone(ObjectKey),
+    /// Decide the claims on a name.
+    Name(Slot),
+    /// Store the provider controller's reports on the entries at a name.
+    Reports(Slot),
+}
+
+/// From most to least urgent.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Lane {
+    /// The last write before DNS can change.
+    Proof,
+    /// An earlier write on the way to DNS.
+    Claim,
+    Status,
+    /// Status that would soon be outdated, unless the zone has come to a stop.
+    Idle,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    wakeup: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    jobs: HashMap<Job, Place>,
+    groups: HashMap<ObjectKey, Group>,
+    /// The groups that have queued jobs, in turn.
+    turns: VecDeque<ObjectKey>,
+    delayed: HashSet<(Job, Lane)>,
+}
+
+#[derive(Default)]
+struct Place {
+    /// For a running job, the lane that it goes back into.
+    wanted: Option<Lane>,
+    running: bool,
+}
+
+#[derive(Default)]
+struct Group {
+    /// May hold jobs that have since moved to a more urgent lane.
+    lanes: [VecDeque<Job>; 4],
+    running_urgent: usize,
+}
+
+impl Job {
+    pub fn group(&self) -> &ObjectKey {
+        match self {
+            Self::Provider(key) | Self::Class(key) | Self::Zone(key) => key,
+            Self::Name(slot) | Self::Reports(slot) => &slot.zone,
+        }
+    }
+}
+
+impl Lane {
+    pub fn is_urgent(self) -> bool {
+        self <= Self::Claim
+    }
+}
+
+impl Group {
+    fn has_queued(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.is_empty())
+    }
+}
+
+impl State {
+    fn enqueue(&mut self, job: Job, lane: Lane) {
+        let group = self.groups.entry(job.group().clone()).or_default();
+        if !group.has_queued() {
+            self.turns.push_back(job.group().clone());
+        }
+        group.lanes[lane as usize].push_back(job);
+    }
+
+    fn take(&mut self) -> Option<(Job, Lane)> {
+        loop {
+            let key = self.turns.pop_front()?;
+            let group = self.groups.get_mut(&key)?;
+            let lanes = [Lane::Proof, Lane::Claim, Lane::Status, Lane::Idle];
+            let (job, lane) = lanes
+                .into_iter()
+                .find_map(|lane| Some((group.lanes[lane as usize].pop_front()?, lane)))?;
+            let place = self
+                .jobs
+                .get_mut(&job)
+                .filter(|place| !place.running && place.wanted == Some(lane));
+            let is_due = place
+                .map(|place| {
+                    *place = Place {
+                        wanted: None,
+                        running: true,
+                    }
+                })
+                .is_some();
+            group.running_urgent += usize::from(is_due && lane.is_urgent());
+            if group.has_queued() {
+                self.turns.push_back(key);
+            } else {
+                self.tidy(&key);
+            }
+            if is_due {
+                return Some((job, lane));
+            }
+        }
+    }
+
+    fn tidy(&mut self, key: &ObjectKey) {
+        if self
+            .groups
+            .get(key)
+            .is_some_and(|group| group.running_urgent == 0 && !group.has_queued())
+        {
+            self.groups.remove(key);
+        }
+    }
+}
+
+impl Queue {
+    pub fn push(&self, job: Job, lane: Lane) {
+        let mut state = self.state.lock();
+        let place = state.jobs.entry(job.clone()).or_default();
+        if place.wanted.is_some_and(|wanted| wanted <= lane) {
+            return;
+        }
+        place.wanted = Some(lane);
+        if !place.running {
+            state.enqueue(job, lane);
+            self.wakeup.notify_one();
+        }
+    }
+
+    /// Pushes the job later, unless that is already arranged.
+    pub fn push_after(self: &Arc<Self>, delay: Duration, job: Job, lane: Lane) {
+        if self.state.lock().delayed.insert((job.clone(), lane)) {
+            let queue = Arc::downgrade(self);
+            tokio::spawn(async move {
+                tokio::time::sleep(delay).await;
+                if let Some(queue) = queue.upgrade() {
+                    queue.state.lock().delayed.remove(&(job.clone(), lane));
+                    queue.push(job, lane);
+                }
+            });
+        }
+    }
+
+    /// The next job, which the caller must hand to [`Queue::finish`].
+    pub async fn pop(&self) -> (Job, Lane) {
+        loop {
+            let woken = self.wakeup.notified();
+            if let Some(next) = self.state.lock().take() {
+                // Wakeups do not add up, so pass one on in case there is more.
+                self.wakeup.notify_one();
+                return next;
+            }
+            woken.await;
+        }
+    }
+
+    pub fn finish(&self, job: &Job, lane: Lane) {
+        let mut state = self.state.lock();
+        if let Some(group) = state.groups.get_mut(job.group()) {
+            group.running_urgent -= usize::from(lane.is_urgent());
+        }
+        if let Some(again) = state.jobs.remove(job).and_then(|place| place.wanted) {
+            state.jobs.insert(
+                job.clone(),
+                Place {
+                    wanted: Some(again),
+                    running: false,
+                },
+            );
+            state.enqueue(job.clone(), again);
+            self.wakeup.notify_one();
+        }
+        state.tidy(job.group());
+    }
+
+    /// Whether more of a zone's changes are on their way through the ledger.
+    pub fn is_busy(&self, zone: &ObjectKey) -> bool {
+        let state = self.state.lock();
+        state.groups.get(zone).is_some_and(|group| {
+            group.running_urgent > 0
+                || group.lanes[..=Lane::Claim as usize]
+                    .iter()
+                    .any(|lane| !lane.is_empty())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zonewarden_rules::name::Name;
+
+    use super::*;
+
+    fn job(zone: &str, name: &str) -> Job {
+        Job::Name(Slot {
+            zone: ObjectKey::global(zone),
+            name: Name::from_dotted(name),
+        })
+    }
+
+    fn drain(queue: &Queue) -> Vec<Job> {
+        let next = || queue.state.lock().take();
+        std::iter::from_fn(next)
+            .inspect(|(job, lane)| queue.finish(job, *lane))
+            .map(|(job, _)| job)
+            .collect()
+    }
+
+    #[test]
+    fn a_zone_does_not_wait_behind_the_backlog_of_another() {
+        let queue = Queue::default();
+        for name in ["a", "b", "c"] {
+            queue.push(job("busy", name), Lane::Proof);
+        }
+        queue.push(job("quiet", "a"), Lane::Status);
+        assert_eq!(drain(&queue)[1], job("quiet", "a"));
+    }
+
+    #[test]
+    fn a_job_runs_once_in_its_most_urgent_lane() {
+        let queue = Queue::default();
+        queue.push(job("z", "a"), Lane::Status);
+        queue.push(job("z", "b"), Lane::Status);
+        queue.push(job("z", "b"), Lane::Claim);
+        queue.push(job("z", "b"), Lane::Idle);
+        assert!(queue.is_busy(&ObjectKey::global("z")));
+        assert_eq!(drain(&queue), [job("z", "b"), job("z", "a")]);
+        assert!(queue.state.lock().groups.is_empty());
+    }
+
+    #[test]
+    fn a_job_pushed_while_it_runs_runs_again_afterwards() {
+        let queue = Queue::default();
+        queue.push(job("z", "a"), Lane::Claim);
+        let (running, lane) = queue.state.lock().take().unwrap();
+        queue.push(job("z", "a"), Lane::Claim);
+        assert!(drain(&queue).is_empty());
+        queue.finish(&running, lane);
+        assert_eq!(drain(&queue), [running]);
+    }
+}

@@ -1,0 +1,213 @@
+//! One kind in the cluster: its watch, its cache, and the writes that keep the cache current.
+
+mod cache;
+mod raw;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::core::ApiResource;
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Client};
+use parking_lot::RwLock;
+use tokio::sync::watch;
+use zonewarden_rules::ledger::Slot;
+use zonewarden_rules::name::Name;
+use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::plan::batch::backoff;
+
+pub use cache::Cached;
+use cache::{Cache, Change};
+use raw::Raw;
+pub use write::{Error, timed};
+
+type Listener<T> = Box<dyn Fn(Option<&T>, Option<&T>) + Send + Sync>;
+
+pub struct Store<T> {
+    client: Client,
+    pub resource: ApiResource,
+    namespace: Option<String>,
+    selector: String,
+    cache: RwLock<Cache<T>>,
+    listener: RwLock<Option<Listener<T>>>,
+    /// Ok from the first complete list on; until then, what is in the way.
+    synced: watch::Sender<Result<(), String>>,
+}
+
+impl<T: Cached> Store<T> {
+    pub fn new(client: &Client, resource: ApiResource) -> Self {
+        Self {
+            client: client.clone(),
+            synced: watch::Sender::new(Err(format!("{} are not listed yet", resource.plural))),
+            resource,
+            namespace: None,
+            selector: String::new(),
+            cache: RwLock::default(),
+            listener: RwLock::default(),
+        }
+    }
+
+    /// Narrows the watch to one namespace and a label selector.
+    pub fn within(self, namespace: &str, selector: String) -> Self {
+        Self {
+            namespace: Some(namespace.into()),
+            selector,
+            ..self
+        }
+    }
+
+    /// Has `listener` told of each change, with the object before and after it.
+    pub fn listen(&self, listener: impl Fn(Option<&T>, Option<&T>) + Send + Sync + 'static) {
+        *self.listener.write() = Some(Box::new(listener));
+    }
+
+    pub fn get(&self, key: &ObjectKey) -> Option<Arc<T>> {
+        self.cache.read().objects.get(key).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        self.cache.read().objects.values().cloned().collect()
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
+        let cache = self.cache.read();
+        let from = cache.objects.range(ObjectKey::new(namespace, "")..);
+        from.take_while(|(key, _)| *key.namespace == *namespace)
+            .map(|(_, object)| object.clone())
+            .collect()
+    }
+
+    pub fn at(&self, slot: &Slot) -> Vec<Arc<T>> {
+        self.cache
+            .read()
+            .slots
+            .get(slot)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// The first thing that `visit` finds among the slots at and below `top`.
+    pub fn find_below<R>(
+        &self,
+        top: &Slot,
+        mut visit: impl FnMut(&Slot, &[Arc<T>]) -> Option<R>,
+    ) -> Option<R> {
+        let cache = self.cache.read();
+        let mut below = cache
+            .slots
+            .range(top..)
+            .take_while(|(slot, _)| slot.zone == top.zone && slot.name.is_within(&top.name));
+        below.find_map(|(slot, objects)| visit(slot, objects))
+    }
+
+    /// The objects at and below `top`.
+    pub fn below(&self, top: &Slot) -> Vec<Arc<T>> {
+        let mut all = Vec::new();
+        self.find_below(top, |_, objects| {
+            all.extend_from_slice(objects);
+            None::<()>
+        });
+        all
+    }
+
+    /// The names in a zone that have objects.
+    pub fn names(&self, zone: &ObjectKey) -> Vec<Name> {
+        let mut all = Vec::new();
+        self.find_below(&Slot::apex(zone), |slot, _| {
+            all.push(slot.name.clone());
+            None::<()>
+        });
+        all
+    }
+
+    pub fn synced(&self) -> watch::Receiver<Result<(), String>> {
+        self.synced.subscribe()
+    }
+
+    /// Keeps the cache current, for ever. While the watch is broken the cache stays as it was.
+    pub async fn watch(&self) {
+        let api: Api<Raw> = match &self.namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource),
+            None => Api::all_with(self.client.clone(), &self.resource),
+        };
+        let mut events =
+            watcher::watcher(api, watcher::Config::default().labels(&self.selector)).boxed();
+        let mut listed = BTreeMap::new();
+        let mut failures = 0;
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(Event::Init) => {
+                    listed.clear();
+                    self.cache.write().start_list();
+                }
+                Ok(Event::InitApply(raw)) => {
+                    listed.extend(self.read(&raw).map(|object| (object.meta().key(), object)))
+                }
+                Ok(Event::InitDone) => {
+                    failures = 0;
+                    self.change(|cache| cache.finish_list(std::mem::take(&mut listed)));
+                    self.synced.send_modify(|synced| *synced = Ok(()));
+                }
+                Ok(Event::Apply(raw)) => match self.read(&raw) {
+                    Some(object) => self.change(|cache| cache.watched(object)),
+                    None => {
+                        self.change(|cache| cache.watched_removal(&raw.key(), "", raw.version()))
+                    }
+                },
+                Ok(Event::Delete(raw)) => {
+                    self.change(|cache| cache.watched_removal(&raw.key(), raw.uid(), raw.version()))
+                }
+                Err(error) => {
+                    failures += 1;
+                    self.report(&error);
+                    tokio::time::sleep(backoff(
+                        failures,
+                        Duration::from_millis(100),
+                        Duration::from_secs(5),
+                    ))
+                    .await;
+                }
+            }
+        }
+    }
+
+    fn report(&self, error: &watcher::Error) {
+        let ApiResource { plural, group, .. } = &self.resource;
+        let why = match error {
+            watcher::Error::InitialListFailed(kube::Error::Api(status)) if status.code == 404 => {
+                format!("the CRD {plural}.{group} is not installed")
+            }
+            watcher::Error::InitialListFailed(kube::Error::Api(status)) => {
+                format!("cannot list {plural}: {}", status.message)
+            }
+            other => format!("cannot watch {plural}: {other}"),
+        };
+        tracing::warn!("{why}");
+        self.synced
+            .send_modify(|synced| *synced = synced.clone().map_err(|_| why));
+    }
+
+    /// An unreadable object counts as absent, which never deletes anything.
+    fn read(&self, raw: &Raw) -> Option<Arc<T>> {
+        let previous = self.get(&raw.key());
+        if previous.as_ref().is_some_and(|cached| {
+            cached.meta().resource_version == raw.version() && *cached.meta().uid == *raw.uid()
+        }) {
+            return previous;
+        }
+        let read = T::read(raw.json(), previous.as_deref());
+        read.map_err(|why| tracing::warn!(kind = self.resource.kind, object = %raw.key(), "ignoring an unreadable object: {why}")).ok().map(Arc::new)
+    }
+
+    fn change<C: IntoIterator<Item = Change<T>>>(&self, edit: impl FnOnce(&mut Cache<T>) -> C) {
+        let changes = edit(&mut self.cache.write());
+        if let Some(listener) = &*self.listener.read() {
+            changes
+                .into_iter()
+                .for_each(|(old, new)| listener(old.as_deref(), new.as_deref()));
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Requests about single objects. Each has a deadline, and its reply goes into the cache.
+
+use std::time::Duration;
+
+use kube::Resource;
+use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::Request;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+use zonewarden_crds::FIELD_MANAGER;
+use zonewarden_rules::object::{Meta, ObjectKey};
+
+use super::{Cached, Raw, Store};
+
+const DEADLINE: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The object is not as we read it. The watch will bring the news.
+    #[error("the object has changed: {0}")]
+    Outdated(String),
+    #[error("not found: {0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Puts a deadline on a call to the API server.
+pub async fn timed<T>(call: impl Future<Output = kube::Result<T>>) -> Result<T, Error> {
+    match tokio::time::timeout(DEADLINE, call).await {
+        Ok(Ok(reply)) => Ok(reply),
+        Ok(Err(kube::Error::Api(status))) => Err(match status.code {
+            404 => Error::NotFound(status.message),
+            409 => Error::Outdated(status.message),
+            // How a JSON patch whose test fails is answered.
+            422 if status
+                .details
+                .as_ref()
+                .is_none_or(|details| details.causes.is_empty()) =>
+            {
+                Error::Outdated(status.message)
+            }
+            _ => Error::Failed(status.message),
+        }),
+        Ok(Err(error)) => Err(Error::Failed(error.to_string())),
+        Err(_) => Err(Error::Failed(
+            "the API server did not answer in time".into(),
+        )),
+    }
+}
+
+type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
+
+impl<T: Cached> Store<T> {
+    /// Reads an object live.
+    pub async fn refresh(&self, key: &ObjectKey) -> Result<(), Error> {
+        if !key.is_well_formed() {
+            return Ok(());
+        }
+        let cached = self.get(key);
+        match self
+            .send(self.collection(key).get(&key.name, &GetParams::default()))
+            .await
+        {
+            Ok(raw) => self.absorb(&raw),
+            Err(Error::NotFound(_)) => cached.iter().for_each(|cached| self.bury(cached.meta())),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Creates an object from its `metadata` and `spec`.
+    pub async fn create(&self, key: &ObjectKey, object: Json) -> Result<(), Error> {
+        let raw = self
+            .send(
+                self.collection(key)
+                    .create(&post_params(), self.complete(key, object)),
+            )
+            .await?;
+        self.absorb(&raw);
+        Ok(())
+    }
+
+    /// Replaces an object's `metadata` and `spec`, if it has not changed since `meta` was read.
+    pub async fn replace(&self, meta: &Meta, mut object: Json) -> Result<(), Error> {
+        let key = meta.key();
+        object["metadata"]["resourceVersion"] = json!(meta.resource_version.to_string());
+        let is_last_word = meta.is_deleting()
+            && object["metadata"]["finalizers"]
+                .as_array()
+                .is_some_and(Vec::is_empty);
+        self.update(
+            meta,
+            self.collection(&key)
+                .replace(&key.name, &post_params(), self.complete(&key, object)),
+        )
+        .await?;
+        if is_last_word {
+            self.bury(meta);
+        }
+        Ok(())
+    }
+
+    /// Replaces the status, whatever else has changed: a status has one writer, and says which
+    /// generation it answers.
+    pub async fn set_status(&self, meta: &Meta, status: &impl Serialize) -> Result<(), Error> {
+        let patch = guarded(
+            meta,
+            [json!({"op": "add", "path": "/status", "value": status})],
+        )?;
+        self.update(
+            meta,
+            self.collection(&meta.key()).patch_subresource(
+                "status",
+                &meta.name,
+                &patch_params(),
+                &patch,
+            ),
+        )
+        .await
+    }
+
+    /// Adds or removes a finalizer, leaving those of others as they are.
+    pub async fn set_finalizer(&self, meta: &Meta, name: &str, wanted: bool) -> Result<(), Error> {
+        // The API server takes no new finalizer on an object that is being deleted.
+        if meta.has_finalizer(name) == wanted || (wanted && meta.is_deleting()) {
+            return Ok(());
+        }
+        let others = meta
+            .finalizers
+            .iter()
+            .map(String::as_str)
+            .filter(|other| *other != name);
+        let next: Vec<&str> = others.chain(wanted.then_some(name)).collect();
+        let current = Some(&meta.finalizers).filter(|all| !all.is_empty());
+        let path = "/metadata/finalizers";
+        let patch = guarded(
+            meta,
+            [
+                json!({"op": "test", "path": path, "value": current}),
+                json!({"op": "add", "path": path, "value": next}),
+            ],
+        )?;
+        self.update(
+            meta,
+            self.collection(&meta.key())
+                .patch(&meta.name, &patch_params(), &patch),
+        )
+        .await?;
+        if meta.is_deleting() && next.is_empty() {
+            self.bury(meta);
+        }
+        Ok(())
+    }
+
+    /// Deletes an object, if it has not changed since `meta` was read.
+    pub async fn delete(&self, meta: &Meta) -> Result<(), Error> {
+        let preconditions = Preconditions {
+            uid: Some(meta.uid.to_string()),
+            resource_version: Some(meta.resource_version.to_string()),
+        };
+        let request = self.collection(&meta.key()).delete(
+            &meta.name,
+            &DeleteParams::default().preconditions(preconditions),
+        );
+        match self.send(request).await {
+            Ok(raw) if !meta.finalizers.is_empty() => self.absorb(&raw),
+            Ok(_) | Err(Error::NotFound(_)) => self.bury(meta),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    async fn update(&self, meta: &Meta, request: Built) -> Result<(), Error> {
+        match self.send(request).await {
+            Ok(raw) => {
+                self.absorb(&raw);
+                Ok(())
+            }
+            Err(error @ Error::NotFound(_)) => {
+                self.bury(meta);
+                Err(error)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn send(&self, request: Built) -> Result<Raw, Error> {
+        timed(
+            self.client
+                .request(request.map_err(|error| Error::Failed(error.to_string()))?),
+        )
+        .await
+    }
+
+    fn collection(&self, key: &ObjectKey) -> Request {
+        Request::new(Raw::url_path(
+            &self.resource,
+            Some(&*key.namespace).filter(|namespace| !namespace.is_empty()),
+        ))
+    }
+
+    fn complete(&self, key: &ObjectKey, mut object: Json) -> Vec<u8> {
+        object["apiVersion"] = json!(self.resource.api_version);
+        object["kind"] = json!(self.resource.kind);
+        object["metadata"]["name"] = json!(key.name);
+        object.to_string().into_bytes()
+    }
+
+    fn absorb(&self, raw: &Raw) {
+        if let Some(object) = self.read(raw) {
+            self.change(|cache| cache.replied(object));
+        }
+    }
+
+    fn bury(&self, meta: &Meta) {
+        self.change(|cache| cache.replied_removal(&meta.key(), &meta.uid));
+    }
+}
+
+/// A JSON patch that fails on a later object of the same name.
+fn guarded(meta: &Meta, operations: impl IntoIterator<Item = Json>) -> Result<Patch<()>, Error> {
+    let same_object = json!({"op": "test", "path": "/metadata/uid", "value": meta.uid});
+    let patch: json_patch::Patch =
+        serde_json::from_value(std::iter::once(same_object).chain(operations).collect())
+            .map_err(|error| Error::Failed(error.to_string()))?;
+    Ok(Patch::Json(patch))
+}
+
+fn post_params() -> PostParams {
+    PostParams {
+        field_manager: Some(FIELD_MANAGER.into()),
+        ..PostParams::default()
+    }
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams::apply(FIELD_MANAGER)
+}
