@@ -164,9 +164,9 @@ pub fn check_allows(class: &Class, zone: &Zone, labels: &Labels, findings: &mut 
     };
     if !namespace_fits {
         let message = format!(
-            "this namespace is not granted by ZoneClass {key}; ask its owner to extend allowedZones.namespaces"
+            "namespace {namespace} is not granted by this ZoneClass; ask its owner to extend allowedZones.namespaces"
         );
-        return forbid("metadata.namespace", namespace, message);
+        return forbid("spec.zoneClassRef", &key.to_string(), message);
     }
     let mut suffixes = allowed
         .domains
