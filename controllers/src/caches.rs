@@ -202,6 +202,11 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
     serde_json::from_str(json).map_err(|error| error.to_string())
 }
 
+/// For a kind that comes in thousands: a clone has none of the spare capacity that parsing leaves.
+fn parse_compact<T: Clone + DeserializeOwned>(json: &str) -> Result<T, String> {
+    parse::<T>(json).as_ref().cloned().map_err(String::clone)
+}
+
 macro_rules! cached {
     ($kind:ty, $read:expr $(, $slot:expr)?) => {
         impl Cached for $kind {
@@ -231,7 +236,7 @@ cached!(Provider, |json, _| Ok(Provider::compile(
     false
 )));
 cached!(Zone, |json, previous| Ok(Zone::new(parse(json)?, previous)));
-cached!(RecordSet, |json, _| parse(json), record_set::slot);
+cached!(RecordSet, |json, _| parse_compact(json), record_set::slot);
 cached!(Entry, |json, _| Entry::read(parse(json)?), |entry| entry
     .order
     .slot

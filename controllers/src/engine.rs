@@ -78,10 +78,11 @@ impl Engine {
                 Job::Name(slot) => self.reconcile_name(slot, lane).await,
                 Job::Reports(slot) => self.store_reports(slot).await,
             };
+            let succeeded = result.is_ok();
             self.settle(&job, lane, result);
             self.queue.finish(&job, lane);
             match &job {
-                Job::Reports(slot) => self.providers.replan(slot),
+                Job::Reports(slot) if succeeded => self.providers.replan(slot),
                 // The zone's worker may be holding a batch back for this job.
                 _ if lane.is_urgent() && !self.queue.is_busy(job.group()) => {
                     self.providers.wake(job.group())

@@ -96,6 +96,9 @@ pub enum Error {
     /// The zone is not there.
     #[error("{0}")]
     NoZone(String),
+    /// The request was not sent, or was turned away unread as one too many.
+    #[error("{0}")]
+    Unreachable(String),
     /// There was no usable answer. A write may or may not have taken effect.
     #[error("{0}")]
     Unavailable(String),
@@ -109,7 +112,7 @@ impl Error {
             Self::Refused(_) => Reason::ProviderInvalidRequest,
             Self::Forbidden(_) | Self::Denied(_) => Reason::ProviderAccessDenied,
             Self::NoZone(_) => Reason::ExternalResourceNotFound,
-            Self::Unavailable(_) => Reason::ProviderUnavailable,
+            Self::Unreachable(_) | Self::Unavailable(_) => Reason::ProviderUnavailable,
         }
     }
 }

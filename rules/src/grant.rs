@@ -16,8 +16,8 @@ use crate::selector;
 pub const MAX_PATTERNS: usize = 2000;
 /// Bytes in one pattern.
 pub const MAX_PATTERN_LENGTH: usize = 4096;
-const MAX_PATTERN_MEMORY: usize = 512 << 10;
-const MAX_ZONE_MEMORY: usize = 32 << 20;
+const MAX_PATTERN_MEMORY: usize = 256 << 10;
+const MAX_ZONE_MEMORY: usize = 8 << 20;
 
 /// Grants, compiled. A part that does not compile grants nothing.
 #[derive(Debug, Default)]

@@ -120,3 +120,21 @@ async fn a_zone_set_to_matching_adopts_only_equal_records() -> Result<()> {
     w.answers("same", "A", &["192.0.2.4"]).await?;
     w.answers("other", "A", &["192.0.2.1"]).await
 }
+
+#[tokio::test]
+async fn an_equal_record_stays_foreign_though_our_create_met_an_outage() -> Result<()> {
+    let mut w = World::named("foreign-outage").start().await?;
+    w.edit_by_hand("add www.ZONE 300 A 192.0.2.1").await?;
+    w.bind.stop();
+    let record = w.site.a("www", "192.0.2.1");
+    w.kube.create(&record).await?;
+    let outage = "Programmed=False/ProviderUnavailable";
+    w.kube.wait_for(&record, outage).await?;
+
+    w.bind.restart().await?;
+
+    let conflict = "Programmed=False/ProviderConflict";
+    w.kube.wait_for(&record, conflict).await?;
+    w.kube.remove(&record).await?;
+    w.answers("www", "A", &["192.0.2.1"]).await
+}

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
-use zonewarden_crds::RecordType;
 use zonewarden_crds::record_set::FINALIZER;
+use zonewarden_crds::{Reason, RecordType};
 use zonewarden_rules::admission::World;
+use zonewarden_rules::condition::State;
 use zonewarden_rules::holder::{Claim, Contest, Outcome, Write};
 use zonewarden_rules::ledger::{Entry, Order, Slot};
 use zonewarden_rules::object::{Meta, ObjectKey, RecordSet};
@@ -80,7 +81,13 @@ impl Engine {
         }
         if lane.is_urgent() || !decision.writes.is_empty() {
             for write in &decision.writes {
-                self.write_ledger(write).await?;
+                if let Err(error) = self.write_ledger(write).await {
+                    if let Error::Failed(why) = &error {
+                        self.report_ledger_failure(slot, &sets, &decision.outcomes, view, why)
+                            .await?;
+                    }
+                    return Err(error);
+                }
             }
             self.queue.push(Job::Name(slot.clone()), Lane::Status);
             return Ok(());
@@ -91,6 +98,28 @@ impl Engine {
             result = result.and(self.report_record_set(slot, set, outcome, view, lane).await);
         }
         result
+    }
+
+    /// Tells the claimants who are waiting on the ledger why nothing is happening.
+    async fn report_ledger_failure(
+        &self,
+        slot: &Slot,
+        sets: &[Arc<RecordSet>],
+        outcomes: &[Outcome],
+        view: Option<&View>,
+        why: &str,
+    ) -> Result<(), Error> {
+        let message = format!("the DNSRecord cannot be written, and will be retried: {why}");
+        let outcome = Outcome::Refused(State::of(Reason::Reconciling, message));
+        for (set, _) in sets
+            .iter()
+            .zip(outcomes)
+            .filter(|(_, outcome)| matches!(outcome, Outcome::Holds(None)))
+        {
+            self.report_record_set(slot, set, &outcome, view, Lane::Idle)
+                .await?;
+        }
+        Ok(())
     }
 
     async fn write_ledger(&self, write: &Write) -> Result<(), Error> {

@@ -3,8 +3,8 @@
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use zonewarden_crds::zone::FINALIZER;
-use zonewarden_rules::ledger::Slot;
-use zonewarden_rules::object::{ObjectKey, Unit};
+use zonewarden_rules::ledger::{Entry, Slot};
+use zonewarden_rules::object::{ObjectKey, RecordSet, Unit};
 use zonewarden_rules::zone::lifecycle::{self, Draft, Facts, Step};
 use zonewarden_rules::zone::view::View;
 
@@ -88,14 +88,19 @@ impl Engine {
             return Ok(Facts::default());
         }
         let teardown = self.is_tearing_down(&caches.zones.resource).await?;
-        let holder = caches.entries.find_below(&Slot::apex(&key), |_, entries| {
-            entries
-                .iter()
-                .any(|entry| {
-                    entry.order.delete || caches.record_sets.get(&entry.order.holder.key).is_some()
-                })
-                .then_some(())
-        });
+        let holder = caches
+            .entries
+            .find_below(&Slot::apex(&key), |slot, entries| {
+                let sets = caches.record_sets.at(slot);
+                let is_held_by =
+                    |entry: &Entry, set: &RecordSet| entry.order.holder.key == set.metadata.key();
+                entries
+                    .iter()
+                    .any(|entry| {
+                        entry.order.delete || sets.iter().any(|set| is_held_by(entry, set))
+                    })
+                    .then_some(())
+            });
         if holder.is_none() {
             caches.classes.refresh(&zone.class_key()).await?;
         }

@@ -75,7 +75,8 @@ impl Server {
             stream.set_nodelay(true)?;
             Ok(stream)
         };
-        let mut stream = self.step("cannot be reached over TCP", connect).await?;
+        let connected = self.step("cannot be reached over TCP", connect).await;
+        let mut stream = connected.map_err(|error| Error::Unreachable(error.to_string()))?;
         self.step("did not take the request", stream.write_all(&frame))
             .await?;
         Ok(Exchange {

@@ -162,7 +162,7 @@ async fn a_wrong_key_is_rejected_with_its_cause() {
     assert_eq!(error.reason, Reason::ProviderUnavailable);
     assert_fails!(
         records.apply(&changes).await,
-        Unavailable,
+        Unreachable,
         "cannot be reached"
     );
 }

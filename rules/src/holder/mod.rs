@@ -167,7 +167,9 @@ impl<'a> Contest<'a> {
         } in seats
         {
             if standing == Standing::Spent {
-                writes.push(Write::Remove(entry.clone()));
+                // Someone else's finalizer may keep a removed entry around.
+                writes
+                    .extend((!entry.metadata.is_deleting()).then(|| Write::Remove(entry.clone())));
                 continue;
             } else if winners.iter().any(|(_, wish)| wish.key == entry.order.key) {
                 continue;
@@ -297,26 +299,30 @@ impl<'a> Contest<'a> {
         });
         let by_entry = || {
             seats.iter().find_map(|seat| {
-            let Order { key, data, holder, .. } = &seat.entry.order;
-            let why = self.clash_with_seat(party, seat)?;
-            match seat.standing {
-                Standing::Firm => Some(taken(key, holder, why)),
-                // The same record from the same namespace is its holder under another name.
-                Standing::Held if holder.key.namespace == *namespace && *key == wish.key && *data == wish.data => None,
-                Standing::Held => Some(format!(
-                    "{key} is kept for {holder}, which vanished without being deleted properly; apply that again, or have DNSRecord {} deleted",
-                    seat.entry.metadata.name
-                )),
-                _ => None,
-            }
-        })
+    let Order { key, holder, .. } = &seat.entry.order;
+    let why = self.clash_with_seat(party, seat)?;
+    match seat.standing {
+        Standing::Firm => Some(taken(key, holder, why)),
+        Standing::Held if !self.may_inherit(namespace, wish, seat.entry) => Some(format!(
+            "{key} is kept for {holder}, which vanished without being deleted properly; \
+             apply that again, or have DNSRecord {} deleted",
+            seat.entry.metadata.name
+        )),
+        _ => None,
+    }
+})
         };
         let by_subtree = || {
+            let stored = self
+                .subtree
+                .iter()
+                .map(|entry| &entry.order)
+                .filter(|order| order.key != wish.key);
+            let won = winners.iter().map(|&(other, _)| &self.claims[other].holder);
+            let mut holders = stored.map(|order| &order.holder).chain(won);
             let hides_others = wish.key.kind == RecordType::Ns
                 && *namespace != zone.namespace
-                && self.subtree.iter().any(|entry| {
-                    entry.order.holder.key.namespace != *namespace && entry.order.key != wish.key
-                });
+                && holders.any(|holder| holder.key.namespace != *namespace);
             hides_others.then(|| {
                 format!(
                     "delegating {} would hide records of other namespaces at or below it",
@@ -328,6 +334,15 @@ impl<'a> Contest<'a> {
             .or_else(by_entry)
             .or_else(by_subtree)
             .map(|message| State::of(Reason::RecordSetConflict, message))
+    }
+
+    /// Whether a claim may go ahead although a held entry is in its way. During a restore the holder
+    /// may be about to return, so another tenant never may.
+    fn may_inherit(&self, namespace: &str, wish: &Wish, held: &Entry) -> bool {
+        let order = &held.order;
+        let is_renamed = *order.holder.key.namespace == *namespace && order.data == wish.data;
+        let owns_zone = *self.slot.zone.namespace == *namespace;
+        !held.may_be_live() || (order.key == wish.key && (is_renamed || owns_zone))
     }
 
     fn order(

@@ -303,8 +303,8 @@ impl Site<'_> {
     }
 
     /// The report on an entry that cannot be programmed. A pending proof is withdrawn, unless it is
-    /// the only record of a write that took effect. A proof for another scope stays, so that
-    /// pointing the identity back restores it.
+    /// the only record of a write that took effect. A proof for another scope stays until this one
+    /// gives a new proof, so that pointing the identity back restores it.
     pub fn refused(&self, entry: &Entry, reason: Reason, message: &str) -> Report {
         let void = self
             .proof(entry)

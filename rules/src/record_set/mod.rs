@@ -207,22 +207,16 @@ fn judge(set: &RecordSet, view: Option<&View>, labels: Option<&Labels>) -> Inten
     };
     let zone = &view.inputs.zone;
     let mut findings = Findings::default();
-    // The view has the Zone's Provider only, which is no use for judging another provider's payloads.
-    provider::check_same(
-        &set.spec.provider,
-        &zone.spec.provider,
-        &format!("Zone {}", zone.metadata.key()),
-        &mut findings,
-    );
-    let wish = findings.is_clean().then(|| {
-        check(
-            set,
-            view.inputs.provider.as_deref(),
-            Some((zone, labels)),
-            &mut findings,
-        )
-    });
-    match (findings.refusal(), wish.flatten()) {
+    let provider = view.inputs.provider.as_deref();
+    let wish = check(set, provider, Some((zone, labels)), &mut findings);
+    // The view has only the Zone's Provider, and its opinion of another provider's payloads is noise.
+    let is_mismatch = |fault: &Fault| fault.reason == Reason::ProviderMismatch;
+    if findings.faults.iter().any(is_mismatch) {
+        findings
+            .faults
+            .retain(|fault| is_mismatch(fault) || fault.is_forbidden());
+    }
+    match (findings.refusal(), wish) {
         (Some(state), _) if state.is(Reason::NotAllowedByZone) => Intent::Denied(state),
         (Some(state), _) => Intent::Frozen(state),
         (None, Some(wish)) => Intent::Publish(wish),

@@ -111,7 +111,7 @@ pub fn check_sole<'a>(
         None => Ok(()),
         Some(rival) => {
             let message = format!(
-                "the external zone {} is managed by Zone {}; use that Zone, or delete it first",
+                "the external zone {} is managed by Zone {}; use that Zone, or delete it and its ZoneUnit first",
                 unit.spec.zone.domain_name,
                 rival.metadata.key()
             );

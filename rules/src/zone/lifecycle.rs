@@ -59,12 +59,10 @@ pub fn next(view: Option<&View>, unit: Option<&Unit>, facts: Facts) -> Option<St
     let ending = zone.metadata.is_deleting() && !facts.has_holders;
     match unit {
         None if ending => return Some(Step::Finish),
+        // Its binding would let the Zone keep an external zone that this class does not grant.
+        Some(unit) if is_for_another_zone(unit, view) => return discard(unit),
         Some(unit) if ending && (is_released(unit) || unit.status == ZoneUnitStatus::default()) => {
-            return if unit.metadata.is_deleting() {
-                let_go(unit)
-            } else {
-                Some(Step::DeleteUnit)
-            };
+            return discard(unit);
         }
         // No ZoneUnit can be made in a terminating namespace, so there this one has to last.
         Some(unit)
@@ -122,6 +120,23 @@ fn is_released(unit: &Unit) -> bool {
                 || unit.metadata.is_deleting();
             condition.type_ == RELEASED && condition.status == "True" && current
         })
+}
+
+/// Whether the unit is left over from a Zone of the same name with another domain or class.
+fn is_for_another_zone(unit: &Unit, view: &View) -> bool {
+    let own = &unit.spec.zone;
+    view.verdict.as_ref().is_ok_and(|wanted| {
+        wanted.zone.domain_name != own.domain_name
+            || wanted.zone.zone_class_ref != unit.metadata.resolve(&own.zone_class_ref).to_ref()
+    })
+}
+
+fn discard(unit: &Unit) -> Option<Step> {
+    if unit.metadata.is_deleting() {
+        let_go(unit)
+    } else {
+        Some(Step::DeleteUnit)
+    }
 }
 
 fn let_go(unit: &Unit) -> Option<Step> {

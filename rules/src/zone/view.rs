@@ -67,15 +67,20 @@ impl Inputs {
                 .as_ref()
                 .map(|namespace| &namespace.metadata.labels),
         );
-        let mut findings = Findings::default();
-        let adoption = zone.check(provider, policy, &mut findings);
-        findings.refusal().map_or(Ok(()), Err)?;
         let Some(class) = &self.class else {
             let message = format!(
                 "ZoneClass {class_key} does not exist; create it, or correct spec.zoneClassRef"
             );
             return Err(State::of(Reason::ZoneClassNotResolved, message));
         };
+        // The class comes first, so that only a Zone that it allows has its patterns compiled and kept.
+        let mut findings = Findings::default();
+        if let Some((class, labels)) = policy {
+            class::check_allows(class, zone, labels, &mut findings);
+        }
+        findings.refusal().map_or(Ok(()), Err)?;
+        let adoption = zone.check(provider, policy, &mut findings);
+        findings.refusal().map_or(Ok(()), Err)?;
         let (Some(_), Some(storage), Ok(domain)) =
             (policy, provider.and_then(Provider::storage), &zone.domain)
         else {

@@ -162,6 +162,7 @@ fn a_tenant_cannot_delegate_away_the_records_of_others() {
         "
         a/x A deep.www | publish b/x NS | RecordSetConflict | -
         a/x TXT | publish a/x TXT, publish b/x NS | holds, RecordSetConflict | -
+        - | publish a/x TXT, publish b/x NS | holds, RecordSetConflict | create a/x
         a/x A deep.www | publish a/y NS | holds | create a/y
         a/x A deep.www | publish dns/x NS | holds | create dns/x
         b/x NS, a/x A deep.www | publish b/x NS | holds | -",

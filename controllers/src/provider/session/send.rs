@@ -81,7 +81,7 @@ impl Session {
                         .for_each(|(entry, _)| memory.sent(entry));
                     return Err(error);
                 }
-                Error::Denied(_) | Error::NoZone(_) => return Err(error),
+                Error::Denied(_) | Error::NoZone(_) | Error::Unreachable(_) => return Err(error),
             }
         }
         Ok(())
