@@ -18,7 +18,7 @@ bench: tools
 
 # Rewrites the files that are made from the code.
 generate:
-	cargo build --locked --workspace --bin zonewarden
+	cargo build --locked --workspace --bin zonewarden --example demo
 	$(DEBUG)/zonewarden crds > crds/crds.yaml
 
 tools:

@@ -52,6 +52,10 @@ pub struct Serve {
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = interval)]
     pub interval: Duration,
 
+    /// How much of each provider account's documented request limit to use
+    #[arg(long, value_name = "PERCENT", default_value_t = 80, value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub provider_rate_percent: u8,
+
     /// The least severe messages to log: error, warn, info, debug or trace
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     pub log_level: tracing::Level,

@@ -67,11 +67,10 @@ pub async fn run(flags: Serve) -> Result<()> {
         owner_id: "default".into(),
         interval: flags.interval,
     };
-    let caches = Arc::new(Caches::new(
-        &client,
-        &settings,
-        zonewarden_providers::built_in(),
-    )?);
+    let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
+        request_share: f64::from(flags.provider_rate_percent) / 100.0,
+    });
+    let caches = Arc::new(Caches::new(&client, &settings, providers)?);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         namespace = settings.namespace,

@@ -44,6 +44,9 @@ pub struct UnitZone {
     /// The Zone.
     #[serde(rename = "ref")]
     pub reference: ObjectRef,
+    /// The UID of the Zone.
+    #[serde(default)]
+    pub uid: String,
     /// The generation of the Zone that this was made from.
     #[serde(default)]
     pub observed_generation: i64,

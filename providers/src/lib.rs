@@ -3,6 +3,8 @@
 //! An adapter only translates. Ownership, batching, retries and drift are handled once, above it.
 //! Every call to the outside has a deadline, and no error text holds a credential.
 
+pub mod budget;
+mod error;
 pub mod rfc2136;
 
 use std::sync::Arc;
@@ -10,15 +12,34 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use kube::core::ApiResource;
 use serde_json::Value as Json;
-use zonewarden_crds::Reason;
+use tokio::time::Instant;
 use zonewarden_crds::identity::SecretKeyRef;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::observed::{Change, Observed, Snapshot};
+use zonewarden_rules::record::Data;
 pub use zonewarden_rules::zone::external::ExternalZone;
 
+pub use error::{Error, IdentityError};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How much of a provider's documented request limit to use, from above 0 to 1.
+    pub request_share: f64,
+}
+
 /// The providers that are compiled in.
-pub fn built_in() -> Vec<Arc<dyn Provider>> {
+pub fn built_in(_settings: Settings) -> Vec<Arc<dyn Provider>> {
     vec![Arc::new(rfc2136::Rfc2136)]
+}
+
+/// A provider's manifest, compiled.
+pub fn rules(provider: &dyn Provider) -> Result<zonewarden_rules::provider::Provider, String> {
+    let object = serde_saphyr::from_str(provider.manifest()).map_err(|error| error.to_string())?;
+    let rules = zonewarden_rules::provider::Provider::compile(object, true);
+    rules
+        .findings
+        .refusal()
+        .map_or(Ok(rules), |state| Err(state.message))
 }
 
 /// A kind of DNS service.
@@ -29,6 +50,11 @@ pub trait Provider: Send + Sync {
 
     /// Its identity kind.
     fn identity(&self) -> ApiResource;
+
+    /// The field of a Zone's `adoption` that holds an external zone's ID, if zones have IDs.
+    fn zone_id_field(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Checks an identity's spec, and names the Secret that it needs, if any.
     fn secret_ref(&self, identity: &Json) -> Result<Option<SecretKeyRef>, IdentityError>;
@@ -44,28 +70,77 @@ pub trait Provider: Send + Sync {
 /// An account or server, with working credentials.
 #[async_trait]
 pub trait Account: Send + Sync {
-    /// Tells this account from others. Proofs of ownership store it.
+    /// With a zone's ID, tells that zone from every other of this provider. Proofs of ownership
+    /// store it, so it must stay the same when credentials are replaced.
     fn id(&self) -> &str;
+
+    /// What the identity shows as its account.
+    fn shown(&self) -> Option<&str> {
+        Some(self.id())
+    }
 
     /// Asks the provider whether the credentials still work.
     async fn check(&self) -> Result<(), IdentityError>;
 
-    /// The account's zones of exactly this domain.
+    /// All of the account's zones of exactly this domain. Their name servers may be left out if the
+    /// account has [`Account::zones`].
     async fn find_zones(&self, domain: &Name) -> Result<Vec<ExternalZone>, Error>;
+
+    /// Present where zones can be created and deleted.
+    fn zones(&self) -> Option<&dyn Zones> {
+        None
+    }
 
     /// A handle on the records of a zone.
     fn open(&self, zone: &ExternalZone) -> Box<dyn Records>;
 }
 
+/// The zones of an account that has IDs for them.
+#[async_trait]
+pub trait Zones: Send + Sync {
+    /// `None` only if the provider says that this account has no such zone.
+    async fn get(&self, id: &str) -> Result<Option<ExternalZone>, Error>;
+
+    /// Creates a public zone, marked with `token` if the provider keeps such a mark. A domain that
+    /// is taken, or a token that is spent, is `Stale`.
+    async fn create(&self, domain: &Name, token: &str) -> Result<ExternalZone, Error>;
+
+    /// Applies what a class's parameters say about a zone. Writes nothing if that is so already.
+    async fn configure(&self, _zone: &ExternalZone, _parameters: &Json) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Deletes a zone that the caller has seen to be empty. One that turns out not to be is `Stale`.
+    async fn delete(&self, zone: &ExternalZone) -> Result<(), Error>;
+}
+
 /// The records of one zone. It has one caller, which makes one call at a time.
 #[async_trait]
 pub trait Records: Send + Sync {
-    /// Reads the whole zone. A partial listing is an error.
+    /// Reads the whole zone. A partial listing is an error. Where zones can be deleted, the SOA is
+    /// left out, so that an empty zone has at most the NS set at its apex.
     async fn list(&mut self) -> Result<Snapshot, Error>;
+
+    /// Reads everything at these names, or gives `None` if listing the zone would be cheaper.
+    async fn read(&mut self, _names: &[Name]) -> Result<Option<Snapshot>, Error> {
+        Ok(None)
+    }
 
     /// Whether the zone certainly holds the last listing and the changes applied through this
     /// handle since. False where the provider has no cheap way to tell.
-    async fn is_unchanged(&mut self) -> Result<bool, Error>;
+    async fn is_unchanged(&mut self) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    /// Books a listing for a drift check with the account's budget, and says when it may start.
+    fn book_drift_check(&self) -> Instant {
+        Instant::now()
+    }
+
+    /// Wanted data as it would read back, if that differs: defaults dropped, names in plain form.
+    fn normalize(&self, _data: &Data) -> Option<Data> {
+        None
+    }
 
     /// How much one call of [`Records::apply`] may carry, in two units of the adapter's choice.
     fn capacity(&self) -> [usize; 2];
@@ -73,65 +148,22 @@ pub trait Records: Send + Sync {
     /// How much of the capacity a change takes at most.
     fn weight(&self, change: &Change) -> [usize; 2];
 
-    /// Applies all of the changes or none, and returns the RRsets that they left in place. Among the
-    /// changes to one name, removals come first. No key appears twice.
-    async fn apply(&mut self, changes: &[Change]) -> Result<Vec<Observed>, Error>;
-}
+    /// Applies all of the changes or none, each only if the provider holds its `before`. A provider
+    /// that cannot make writes conditional is read just before. Removals come first, no key appears
+    /// twice, and each `after` is normalized.
+    async fn apply(&mut self, changes: &[Change]) -> Result<Applied, Error>;
 
-/// Why a call failed. Unless it is `Unavailable`, the provider changed nothing.
-#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
-pub enum Error {
-    /// The provider does not hold what a change expected.
-    #[error("{0}")]
-    Stale(String),
-    /// The provider refuses at least one of the changes.
-    #[error("{0}")]
-    Refused(String),
-    /// The provider's access rules forbid at least one of the changes.
-    #[error("{0}")]
-    Forbidden(String),
-    /// The credentials do not allow the call, whatever it carries.
-    #[error("{0}")]
-    Denied(String),
-    /// The zone is not there.
-    #[error("{0}")]
-    NoZone(String),
-    /// The request was not sent, or was turned away unread as one too many.
-    #[error("{0}")]
-    Unreachable(String),
-    /// There was no usable answer. A write may or may not have taken effect.
-    #[error("{0}")]
-    Unavailable(String),
-}
-
-impl Error {
-    /// The reason to report.
-    pub fn reason(&self) -> Reason {
-        match self {
-            Self::Stale(_) => Reason::ProviderConflict,
-            Self::Refused(_) => Reason::ProviderInvalidRequest,
-            Self::Forbidden(_) | Self::Denied(_) => Reason::ProviderAccessDenied,
-            Self::NoZone(_) => Reason::ExternalResourceNotFound,
-            Self::Unreachable(_) | Self::Unavailable(_) => Reason::ProviderUnavailable,
-        }
+    /// Whether the change with this ticket has reached all of the provider's servers.
+    async fn is_live(&mut self, _ticket: &str) -> Result<bool, Error> {
+        Ok(true)
     }
 }
 
-/// Why an identity cannot be used.
-#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
-#[error("{message}")]
-pub struct IdentityError {
-    pub reason: Reason,
-    /// What is wrong and what to do.
-    pub message: String,
-}
-
-/// A provider's manifest, compiled.
-pub fn rules(provider: &dyn Provider) -> Result<zonewarden_rules::provider::Provider, String> {
-    let object = serde_saphyr::from_str(provider.manifest()).map_err(|error| error.to_string())?;
-    let rules = zonewarden_rules::provider::Provider::compile(object, true);
-    rules
-        .findings
-        .refusal()
-        .map_or(Ok(rules), |state| Err(state.message))
+/// The result of [`Records::apply`].
+#[derive(Clone, Debug, Default)]
+pub struct Applied {
+    /// The RRsets that the changes left in place, as they would be listed.
+    pub sets: Vec<Observed>,
+    /// Present while the provider is still spreading the change.
+    pub ticket: Option<String>,
 }

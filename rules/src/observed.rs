@@ -13,6 +13,8 @@ pub struct Observed {
     /// Whatever else the adapter needs to address exactly this RRset in a conditional write, such
     /// as where its TXT strings are split. Only the adapter reads it.
     pub handle: Option<Box<[u8]>>,
+    /// The IDs of its records, sorted, where the provider gives each record one.
+    pub ids: Box<[Box<str>]>,
 }
 
 /// Everything at one name.
@@ -76,6 +78,16 @@ impl Snapshot {
     /// Notes a record of a type that Zonewarden does not manage.
     pub fn insert_other(&mut self, name: Name) {
         self.nodes.entry(name).or_default().has_others = true;
+    }
+
+    /// Takes over what a newer reading of some names found.
+    pub fn refresh(&mut self, names: &[Name], mut reading: Self) {
+        for name in names {
+            match reading.nodes.remove(name) {
+                Some(node) => self.nodes.insert(name.clone(), node),
+                None => self.nodes.remove(name),
+            };
+        }
     }
 
     pub fn remove(&mut self, key: &Key) {

@@ -242,8 +242,10 @@ impl Checker<'_> {
         );
         let status = IdentityStatus {
             observed_generation: Some(meta.generation),
-            account: account.map(|account| api::Account {
-                id: account.id().into(),
+            account: account.and_then(|account| {
+                Some(api::Account {
+                    id: account.shown()?.into(),
+                })
             }),
             conditions: stamp(states, meta.generation, &stored.conditions, &now()),
         };

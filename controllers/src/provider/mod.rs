@@ -5,6 +5,7 @@ mod identity;
 mod outbox;
 mod session;
 mod worker;
+mod zones;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -25,12 +26,14 @@ use outbox::Outbox;
 /// The index of a built-in provider, and one of its identities.
 type IdentityKey = (usize, ObjectKey);
 
+type DomainLock = tokio::sync::Mutex<()>;
+
 pub struct Providers {
     workers: Mutex<HashMap<ObjectKey, Arc<Inbox>>>,
     identities: Mutex<HashMap<IdentityKey, Arc<Credentials>>>,
     outbox: Outbox,
-    /// Held from checking that an external zone is free until its binding is stored.
-    binding: tokio::sync::Mutex<()>,
+    /// A lock for each account and domain that a worker is looking for a zone in.
+    domains: Mutex<HashMap<(String, Name), Arc<DomainLock>>>,
     spawner: mpsc::UnboundedSender<BoxFuture<'static, ()>>,
 }
 
@@ -59,7 +62,7 @@ impl Providers {
             workers: Mutex::default(),
             identities: Mutex::default(),
             outbox: Outbox::default(),
-            binding: tokio::sync::Mutex::default(),
+            domains: Mutex::default(),
             spawner,
         };
         (providers, supervise)

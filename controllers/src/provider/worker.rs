@@ -1,4 +1,4 @@
-//! One ZoneUnit's worker: finds the external zone, keeps a session on it, and reports on the zone.
+//! One ZoneUnit's worker: keeps a session on the external zone, and reports on the zone.
 //!
 //! It is the zone's only writer, so the zone has at most one provider call in flight.
 
@@ -10,13 +10,14 @@ use tokio::time::{Instant, timeout_at};
 use zonewarden_crds::Reason;
 use zonewarden_crds::zone::RECONCILE_REQUEST;
 use zonewarden_providers::{Account, Error as ProviderError};
-use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{ObjectKey, Unit};
 use zonewarden_rules::plan::Mode;
 use zonewarden_rules::plan::batch::backoff;
-use zonewarden_rules::zone::external::{self, Binding, Progress};
+use zonewarden_rules::zone::external::{self, Tenure, Trouble};
+use zonewarden_rules::zone::progress::Progress;
 
 use super::session::{Memory, Session};
+use super::zones::Locator;
 use super::{Access, Inbox};
 use crate::engine::{Engine, now};
 use crate::store;
@@ -25,21 +26,21 @@ use crate::store;
 const IDLE: Duration = Duration::from_secs(3600);
 
 /// Why a round ended early.
-enum Halt {
+pub enum Halt {
     /// The zone cannot be programmed, and its status should say so.
-    Stuck(Reason, String),
+    Stuck(Trouble),
     Api(store::Error),
 }
 
-impl From<(Reason, String)> for Halt {
-    fn from((reason, message): (Reason, String)) -> Self {
-        Self::Stuck(reason, message)
+impl From<Trouble> for Halt {
+    fn from(trouble: Trouble) -> Self {
+        Self::Stuck(trouble)
     }
 }
 
 impl From<ProviderError> for Halt {
     fn from(error: ProviderError) -> Self {
-        Self::Stuck(error.reason(), error.to_string())
+        Self::Stuck((error.reason(), error.to_string()))
     }
 }
 
@@ -64,8 +65,11 @@ struct Worker {
     /// Outlives sessions, which end on any failure.
     memory: Memory,
     /// The last failure, and when to try again.
-    stuck: Option<(Reason, String, Instant)>,
+    stuck: Option<(Trouble, Instant)>,
     failures: u32,
+    /// Why the class's parameters could not be applied to the zone, and when to try again. Records
+    /// do not wait for that.
+    unconfigured: Option<(Option<Trouble>, Instant)>,
 }
 
 pub async fn run(engine: Arc<Engine>, key: ObjectKey, inbox: Arc<Inbox>) {
@@ -77,6 +81,7 @@ pub async fn run(engine: Arc<Engine>, key: ObjectKey, inbox: Arc<Inbox>) {
         memory: Memory::default(),
         stuck: None,
         failures: 0,
+        unconfigured: None,
     };
     loop {
         // Looked up under the lock, so that a ZoneUnit that appears just now gets a new worker.
@@ -131,45 +136,54 @@ impl Worker {
             (self.footing, self.session, self.stuck, self.failures) = (footing, None, None, 0);
             self.memory.retry_now();
         }
-        if self
+        let (trouble, retry) = match self
             .stuck
-            .as_ref()
-            .is_none_or(|(_, _, retry)| *retry <= Instant::now())
+            .clone()
+            .filter(|(_, retry)| *retry > Instant::now())
         {
-            match self.round(provider, unit).await {
+            Some(waiting) => waiting,
+            None => match self.round(provider, unit).await {
                 Ok(wake_at) => return Ok(wake_at),
                 Err(Halt::Api(error)) => return Err(error),
-                Err(Halt::Stuck(reason, message)) => {
+                Err(Halt::Stuck(trouble)) => {
                     if let Some(credentials) =
-                        credentials.filter(|_| reason == Reason::ProviderAccessDenied)
+                        credentials.filter(|_| trouble.0 == Reason::ProviderAccessDenied)
                     {
                         credentials.doubt();
                     }
-                    self.session = None;
-                    self.failures += 1;
-                    let retry = Instant::now()
-                        + backoff(
-                            self.failures,
-                            Duration::from_millis(250),
-                            Duration::from_secs(30),
-                        );
-                    self.stuck = Some((reason, message, retry));
+                    self.give_up(trouble)
                 }
-            }
-        }
+            },
+        };
         // The next session plans every name anyway.
         self.inbox.names.lock().clear();
-        let Some((reason, message, retry)) = self.stuck.clone() else {
-            return Ok(Instant::now());
-        };
-        self.report(unit, Progress::Stuck(reason, message)).await?;
+        self.engine
+            .report_unit(unit, Progress::Stuck(trouble))
+            .await?;
         Ok(retry)
     }
 
+    fn give_up(&mut self, trouble: Trouble) -> (Trouble, Instant) {
+        self.session = None;
+        self.failures += 1;
+        // An outage ends by itself. Anything else waits for a person, and must not use up requests.
+        let limit = if trouble.0 == Reason::ProviderUnavailable {
+            30
+        } else {
+            300
+        };
+        let wait = backoff(
+            self.failures,
+            Duration::from_millis(250),
+            Duration::from_secs(limit),
+        );
+        self.stuck.insert((trouble, Instant::now() + wait)).clone()
+    }
+
     async fn round(&mut self, provider: usize, unit: &Unit) -> Result<Instant, Halt> {
-        if unit.spec.zone.deletion_requested {
-            self.report(unit, Progress::Released).await?;
-            return Ok(Instant::now() + IDLE);
+        let ending = unit.spec.zone.deletion_requested;
+        if ending && !external::deletes_zone(unit) {
+            return self.release(unit).await;
         }
         let identity = unit.metadata.resolve(&unit.spec.zone.identity_ref);
         if self.engine.caches.built_in[provider]
@@ -177,10 +191,9 @@ impl Worker {
             .get(&identity)
             .is_none()
         {
-            return Err(Halt::Stuck(
-                Reason::IdentityNotResolved,
-                format!("identity {identity} does not exist; ask the class's owner to create it"),
-            ));
+            let message =
+                format!("identity {identity} does not exist; ask the class's owner to create it");
+            return Err((Reason::IdentityNotResolved, message).into());
         }
         let Access { account, trouble } = self.footing.access.clone();
         let trouble = trouble.map(|error| match error.reason {
@@ -200,15 +213,32 @@ impl Worker {
             (false, Some(_)) => Mode::DeletesOnly,
             (false, None) => Mode::Open,
         };
+        if ending && mode == Mode::Paused {
+            return Err((
+                Reason::ProviderChangePending,
+                "the zone is not deleted while the Zone is paused".into(),
+            )
+                .into());
+        } else if ending {
+            Locator::new(&self.engine, provider, unit, &*account)
+                .delete()
+                .await?;
+            return self.release(unit).await;
+        }
         let result = self
             .program(provider, unit, &*account, mode, trouble.clone())
             .await;
         // A failure with a credential that is known to be bad is that credential's fault.
         result.map_err(|halt| {
             trouble
-                .filter(|_| matches!(halt, Halt::Stuck(..)))
+                .filter(|_| matches!(halt, Halt::Stuck(_)))
                 .map_or(halt, Halt::from)
         })
+    }
+
+    async fn release(&self, unit: &Unit) -> Result<Instant, Halt> {
+        self.engine.report_unit(unit, Progress::Released).await?;
+        Ok(Instant::now() + IDLE)
     }
 
     async fn program(
@@ -217,32 +247,33 @@ impl Worker {
         unit: &Unit,
         account: &dyn Account,
         mode: Mode,
-        trouble: Option<(Reason, String)>,
+        trouble: Option<Trouble>,
     ) -> Result<Instant, Halt> {
         let mut session = match self.session.take() {
             Some(session) => session,
             None => self.attach(provider, unit, account, mode).await?,
         };
+        self.configure(unit, account, &session).await;
         let wake_at = session.advance(&mut self.memory).await?;
         // After a failure, the zone counts as working only once its writes have gone through.
         let is_proven = self.stuck.is_none() || session.is_idle();
-        let reported = if is_proven {
+        let session = self.session.insert(session);
+        let (unconfigured, retry) = self.unconfigured.clone().unzip();
+        if is_proven {
             (self.stuck, self.failures) = (None, 0);
-            self.report(
-                unit,
-                Progress::Bound {
-                    binding: &session.binding,
-                    zone: &session.zone,
-                    trouble,
-                },
-            )
-            .await
-        } else {
-            Ok(())
-        };
-        self.session = Some(session);
-        reported?;
-        Ok(wake_at)
+            let trouble = trouble.or(unconfigured.flatten());
+            self.engine
+                .report_unit(
+                    unit,
+                    Progress::Bound {
+                        binding: &session.binding,
+                        zone: &session.zone,
+                        trouble,
+                    },
+                )
+                .await?;
+        }
+        Ok(retry.map_or(wake_at, |retry| retry.min(wake_at)))
     }
 
     /// Finds the external zone, and stores that it is this unit's before anything is written to it.
@@ -254,61 +285,58 @@ impl Worker {
         mode: Mode,
     ) -> Result<Session, Halt> {
         let engine = &self.engine;
-        let found = account
-            .find_zones(&Name::from_dotted(&unit.spec.zone.domain_name))
-            .await?;
-        let zone = external::choose(unit, account.id(), found)?;
-        let binding = Binding {
-            account: account.id().into(),
-            zone: zone.id.clone(),
-        };
-        let check_sole = || {
-            external::check_sole(
-                unit,
-                &binding,
-                engine.caches.units.all().iter().map(|other| &**other),
-            )
-        };
-        check_sole()?;
+        let locator = Locator::new(engine, provider, unit, account);
+        let _turn = locator.lock().await;
+        let (binding, zone) = locator.find_or_create(mode).await?;
+        let is_new = Tenure::of(unit).binding.as_ref() != Some(&binding);
+        let records = account.open(&zone);
         let mut session = Session::new(
             engine.clone(),
             self.inbox.clone(),
             provider,
             unit,
             mode,
-            account.open(&zone),
-            (binding.clone(), zone),
+            records,
+            (binding, zone),
         );
         // Credentials that cannot read the zone must not be able to keep others from it.
         session.load().await?;
-        if Binding::of(unit).as_ref() != Some(&binding) {
-            let _turn = engine.providers.binding.lock().await;
-            check_sole()?;
-            self.report(
-                unit,
-                Progress::Bound {
-                    binding: &binding,
-                    zone: &session.zone,
-                    trouble: None,
-                },
-            )
-            .await?;
+        let configures = mode == Mode::Open && account.zones().is_some();
+        if is_new {
+            self.memory = Memory::default();
+            let trouble = configures.then(|| {
+                (
+                    Reason::ProviderChangePending,
+                    "the zone is being set up".into(),
+                )
+            });
+            engine
+                .report_unit(
+                    unit,
+                    Progress::Bound {
+                        binding: &session.binding,
+                        zone: &session.zone,
+                        trouble,
+                    },
+                )
+                .await?;
         }
+        self.unconfigured = configures.then(|| (None, Instant::now()));
         Ok(session)
     }
 
-    /// Reports on the generation that `unit` has, starting from the latest stored status.
-    async fn report(&self, unit: &Unit, progress: Progress<'_>) -> Result<(), store::Error> {
-        let units = &self.engine.caches.units;
-        let latest = units.get(&unit.metadata.key());
-        let stored = latest
+    async fn configure(&mut self, unit: &Unit, account: &dyn Account, session: &Session) {
+        let is_due = self
+            .unconfigured
             .as_ref()
-            .map_or(&unit.status, |latest| &latest.status);
-        let status = external::status(stored, unit.metadata.generation, progress, &now());
-        if status == *stored {
-            return Ok(());
+            .is_some_and(|(_, retry)| *retry <= Instant::now());
+        if let Some(zones) = account.zones().filter(|_| is_due) {
+            let parameters = unit.spec.zone.parameters.as_ref().unwrap_or(&Json::Null);
+            let failure = zones.configure(&session.zone, parameters).await.err();
+            let retry = Instant::now() + self.engine.settings.interval.min(Duration::from_secs(60));
+            self.unconfigured =
+                failure.map(|error| (Some((error.reason(), error.to_string())), retry));
         }
-        units.set_status(&unit.metadata, &status).await
     }
 }
 
@@ -321,5 +349,24 @@ impl Engine {
                 .zones
                 .get(&unit.metadata.key())
                 .is_some_and(|zone| zone.is_paused())
+    }
+
+    /// Reports on the generation that `unit` has, starting from the latest stored status.
+    pub(super) async fn report_unit(
+        &self,
+        unit: &Unit,
+        progress: Progress<'_>,
+    ) -> Result<(), store::Error> {
+        let units = &self.caches.units;
+        let latest = units.get(&unit.metadata.key());
+        let latest = latest
+            .as_deref()
+            .filter(|latest| latest.metadata.uid == unit.metadata.uid)
+            .unwrap_or(unit);
+        let status = progress.status(latest, unit.metadata.generation, &now());
+        if status == latest.status {
+            return Ok(());
+        }
+        units.set_status(&unit.metadata, &status).await
     }
 }

@@ -72,7 +72,7 @@ impl Account for Server {
             id: domain.to_string(),
             domain: domain.clone(),
             name_servers: query::name_servers(self, domain).await?,
-            data: None,
+            ..ExternalZone::default()
         }])
     }
 

@@ -83,7 +83,12 @@ impl RawSet {
         let data = Data::new(Some(self.ttl), values, None);
         let is_exact = Self::from_data(&data).is_ok_and(|again| again == self);
         let handle = (!is_exact).then(|| self.pack());
-        Observed { key, data, handle }
+        Observed {
+            key,
+            data,
+            handle,
+            ids: Box::default(),
+        }
     }
 
     /// A set has no order and no duplicates (RFC 2181, section 5).

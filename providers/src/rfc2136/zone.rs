@@ -5,14 +5,14 @@
 use async_trait::async_trait;
 use hickory_proto::op::ResponseCode;
 use zonewarden_rules::name::Name;
-use zonewarden_rules::observed::{Change, Observed, Snapshot};
+use zonewarden_rules::observed::{Change, Snapshot};
 use zonewarden_rules::record::Key;
 
 use super::transport::{Received, Server};
 use super::update::{self, Edit, Update};
 use super::wire::{Mnemonic, Request};
 use super::{query, transfer};
-use crate::{Error, Records};
+use crate::{Applied, Error, Records};
 
 pub struct Zone {
     server: Server,
@@ -45,9 +45,9 @@ impl Records for Zone {
         update::weight(change)
     }
 
-    async fn apply(&mut self, changes: &[Change]) -> Result<Vec<Observed>, Error> {
+    async fn apply(&mut self, changes: &[Change]) -> Result<Applied, Error> {
         if changes.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Applied::default());
         }
         let update = Update::new(&self.domain, changes)?;
         let request = update.request()?;
@@ -75,7 +75,10 @@ impl Records for Zone {
         }
         self.expected_serial =
             serial.map(|serial| serial.wrapping_add(update.alters_zone().into()));
-        Ok(update.into_results())
+        Ok(Applied {
+            sets: update.into_results(),
+            ticket: None,
+        })
     }
 }
 

@@ -176,7 +176,7 @@ async fn only_a_zone_of_exactly_that_name_is_found() {
         id: ZONE.to_owned(),
         domain: name(""),
         name_servers: vec![Bind::NAME_SERVER.to_owned()],
-        data: None,
+        ..ExternalZone::default()
     };
     assert_eq!(account.find_zones(&name("")).await, Ok(vec![zone]));
     let inside = ["www", "sub", "alias", "absent"].map(name);

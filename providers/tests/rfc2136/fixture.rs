@@ -48,7 +48,7 @@ pub async fn open(server: SocketAddr, key: &TsigKey, zone: &str) -> Box<dyn Reco
         id: zone.to_owned(),
         domain: Name::from_dotted(zone),
         name_servers: Vec::new(),
-        data: None,
+        ..ExternalZone::default()
     })
 }
 

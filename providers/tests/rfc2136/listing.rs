@@ -124,9 +124,10 @@ async fn only_foreign_writes_count_as_a_change() {
     let sets = records
         .apply(&[create("app", A, &["192.0.2.1"])])
         .await
-        .unwrap();
+        .unwrap()
+        .sets;
     let swap = [delete(&sets[0]), create("app", Cname, &["example.net"])];
-    let sets = records.apply(&swap).await.unwrap();
+    let sets = records.apply(&swap).await.unwrap().sets;
     let outside = Change {
         key: Key {
             name: name("").parent().unwrap(),

@@ -28,7 +28,11 @@ async fn every_type_is_created_edited_and_deleted() {
         let mut change = create(owner, kind, &[first]);
         // The second step changes only the TTL.
         for (ttl, next) in [(60, first), (60, second), (30, first)] {
-            let sets = records.apply(std::slice::from_ref(&change)).await.unwrap();
+            let sets = records
+                .apply(std::slice::from_ref(&change))
+                .await
+                .unwrap()
+                .sets;
             assert_eq!(
                 (Some(&sets[0].data), &sets[0].handle),
                 (change.after.as_ref(), &None)
@@ -37,7 +41,7 @@ async fn every_type_is_created_edited_and_deleted() {
             change = edit(&sets[0], ttl, &[next]);
         }
         let last = change.before.unwrap();
-        assert_eq!(records.apply(&[delete(&last)]).await, Ok(vec![]));
+        assert_eq!(records.apply(&[delete(&last)]).await.unwrap().sets, []);
         assert_eq!(bind.dump(ZONE).await.unwrap(), empty);
     }
 }
@@ -80,7 +84,7 @@ async fn addresses_and_a_cname_swap_in_one_transaction() {
         .map(delete)
         .collect();
     swap.push(create("app", Cname, &["example.net"]));
-    let sets = records.apply(&swap).await.unwrap();
+    let sets = records.apply(&swap).await.unwrap().sets;
     dns.expect("app.example.com", "CNAME", &["example.net."])
         .await
         .unwrap();
@@ -165,7 +169,7 @@ async fn long_text_is_split_at_255_bytes() {
     let (bind, mut records) = serve("").await;
     for (owner, length) in [("a", 400), ("b", 4000)] {
         let change = create(owner, Txt, &[&"x".repeat(length)]);
-        let sets = records.apply(&[change]).await.unwrap();
+        let sets = records.apply(&[change]).await.unwrap().sets;
         assert_eq!(find(&records.list().await.unwrap(), owner, Txt), &sets[0]);
     }
     let dump = bind.dump(ZONE).await.unwrap();
@@ -218,7 +222,7 @@ async fn batches_cut_by_weight_all_fit() {
     }
     assert!(batches.len() < 10, "the weights waste room");
     for batch in batches {
-        assert_eq!(records.apply(&batch).await.unwrap().len(), batch.len());
+        assert_eq!(records.apply(&batch).await.unwrap().sets.len(), batch.len());
     }
     assert_eq!(bind.dump(ZONE).await.unwrap().len(), 2001);
 }

@@ -32,6 +32,10 @@ pub struct Proof {
     /// Until the first write is confirmed, only an RRset with this digest is ours.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pending: Option<Box<str>>,
+    /// A digest of the record IDs that `adoption` named when they were this RRset's. Edits may have
+    /// given it others since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

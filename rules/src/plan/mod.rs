@@ -3,6 +3,7 @@
 //! A change is planned only for an RRset that a stored proof covers, and is conditional on what
 //! was observed. Only an order to delete, or a successor's `replaces`, removes anything.
 
+mod adoption;
 pub mod batch;
 
 use std::sync::Arc;
@@ -10,9 +11,11 @@ use std::sync::Arc;
 use zonewarden_crds::{Reason, RecordType};
 
 use crate::ledger::{Entry, Phase, Proof, Report};
+use crate::name::Name;
 use crate::observed::{Change, Observed, Snapshot};
 use crate::provider::{Party, Provider, Sharing};
-use crate::record::Key;
+use crate::record::{Data, Key};
+use adoption::Adoption;
 
 /// Which writes the zone takes now.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -46,6 +49,10 @@ pub struct Item {
     pub unsent: bool,
     /// The provider refused it, and the next try is not due.
     pub resting: bool,
+    /// It was written, and the provider is still spreading the change.
+    pub spreading: bool,
+    /// Its data as the provider would hold it, if that differs from the order's.
+    pub normalized: Option<Data>,
 }
 
 /// Changes that must reach the provider together, removals first.
@@ -60,12 +67,15 @@ pub struct Plan {
     pub verdicts: Vec<(Arc<Entry>, Report)>,
     /// Pending proofs, to be stored before their RRsets are created.
     pub proofs: Vec<(Arc<Entry>, Report)>,
+    /// Statuses that follow from the ledger alone.
+    pub rulings: Vec<(Arc<Entry>, Report)>,
     pub transactions: Vec<Transaction>,
 }
 
 enum Step {
     Idle,
     Verdict(Report),
+    Ruling(Report),
     Prove(Report),
     Write(Change),
 }
@@ -139,79 +149,69 @@ impl Site<'_> {
         let observed = self.observed(&item.entry.order.key)?;
         match &self.proof(&item.entry)?.pending {
             None => Some(observed),
-            Some(digest) => {
-                (!item.unsent && **digest == observed.data.digest()).then_some(observed)
-            }
+            Some(digest) => (item.spreading
+                || (!item.unsent && **digest == observed.data.digest()))
+            .then_some(observed),
         }
     }
 
-    fn owned(&self) -> Option<Proof> {
-        Some(Proof {
+    /// The report on an entry whose RRset is ours.
+    fn owned(&self, entry: &Entry, phase: Phase, observed: &Observed) -> Report {
+        let proof = Proof {
             scope: self.scope.clone(),
             pending: None,
-        })
+            adopted: Adoption::of(entry).digest(),
+        };
+        Report {
+            provider_data: adoption::provider_data(observed),
+            ..Report::new(entry.metadata.generation, phase, Some(proof))
+        }
     }
 
     fn publish(&self, item: &Item, making_room: &[&Key], is_held_by: IsHeldBy<'_>) -> Step {
         let entry = &item.entry;
         let (order, generation) = (&entry.order, entry.metadata.generation);
-        let key = &order.key;
-        let fail = |reason, message: String| Step::Verdict(self.refused(entry, reason, &message));
-        let programmed = || Step::Verdict(Report::new(generation, Phase::Programmed, self.owned()));
+        let (key, desired) = (&order.key, item.normalized.as_ref().unwrap_or(&order.data));
         let write = |before: Option<&Observed>| {
             Step::Write(Change {
                 key: key.clone(),
                 before: before.cloned(),
-                after: Some(order.data.clone()),
+                after: Some(desired.clone()),
             })
         };
         let is_confirmed = self
             .proof(entry)
             .is_some_and(|proof| proof.pending.is_none());
-        let adopts = order
-            .adoption
-            .as_ref()
-            .is_some_and(|adoption| adoption["enabled"] != false);
-
+        let adoption = Adoption::of(entry);
+        if is_confirmed && adoption.strays_from(entry) {
+            let message = "spec.adoption names other records than those in status.provider.data; correct it or remove it";
+            return Step::Ruling(self.refused(entry, Reason::ManagedResourceMismatch, message));
+        }
         match (self.observed(key), self.ours(item).is_some()) {
-            (Some(observed), true) if observed.data == order.data => programmed(),
+            (Some(observed), true) if observed.data == *desired && item.spreading => Step::Idle,
+            (Some(observed), true) if observed.data == *desired => {
+                Step::Verdict(self.owned(entry, Phase::Programmed, observed))
+            }
             (Some(observed), true) if is_confirmed => write(Some(observed)),
             // Once overwritten, the RRset would no longer match the pending proof.
-            (Some(_), true) => {
-                Step::Verdict(Report::new(generation, Phase::Accepted, self.owned()))
-            }
+            (Some(observed), true) => Step::Verdict(self.owned(entry, Phase::Accepted, observed)),
             _ if order.held && !is_confirmed => Step::Idle,
-            (Some(observed), false)
-                if observed.data == order.data && (adopts || self.adopts_matching) =>
+            (observed, _)
+                if observed.is_some() || (adoption != Adoption::Nothing && !is_confirmed) =>
             {
-                programmed()
+                Step::Verdict(match self.adopt(key, desired, &adoption) {
+                    Ok(observed) => self.owned(entry, Phase::Programmed, observed),
+                    Err((reason, message)) => self.refused(entry, reason, &message),
+                })
             }
-            (Some(observed), false) if adopts => fail(
-                Reason::ExternalResourceMismatch,
-                format!(
-                    "{key} is {} at the provider, not {}; make the spec equal to adopt it, then edit it",
-                    observed.data, order.data
-                ),
-            ),
-            (Some(_), false) => fail(
-                Reason::ProviderConflict,
-                format!(
-                    "{key} exists at the provider and is not ours; remove it there, or take it over with spec.adoption"
-                ),
-            ),
-            (None, _) if adopts && !is_confirmed => fail(
-                Reason::ExternalResourceNotFound,
-                format!(
-                    "there is no {key} at the provider to adopt; remove spec.adoption to create it"
-                ),
-            ),
-            (None, _) => {
+            _ => {
                 if let Some(why) = self.obstacle(entry, making_room, is_confirmed, is_held_by) {
-                    return fail(Reason::ProviderConflict, why);
+                    return Step::Verdict(self.refused(entry, Reason::ProviderConflict, &why));
                 }
                 let pending = Proof {
                     scope: self.scope.clone(),
-                    pending: Some(order.data.digest().into()),
+                    pending: Some(desired.digest().into()),
+                    adopted: None,
                 };
                 if is_confirmed || self.proof(entry) == Some(&pending) {
                     return write(None);
@@ -229,6 +229,66 @@ impl Site<'_> {
                 })
             }
         }
+    }
+
+    /// The RRset that an entry may take over, or why there is none.
+    fn adopt(
+        &self,
+        key: &Key,
+        desired: &Data,
+        adoption: &Adoption<'_>,
+    ) -> Result<&Observed, (Reason, String)> {
+        let exists = |id: &&str| {
+            let root = Name::default();
+            let mut sets = self
+                .snapshot
+                .subtree(&root)
+                .flat_map(|(_, node)| &node.sets);
+            sets.any(|set| set.ids.iter().any(|other| **other == **id))
+        };
+        let (not_found, mismatch) = (
+            Reason::ExternalResourceNotFound,
+            Reason::ExternalResourceMismatch,
+        );
+        Err(match (self.observed(key), adoption) {
+            (Some(observed), Adoption::Nothing)
+                if self.adopts_matching && observed.data == *desired =>
+            {
+                return Ok(observed);
+            }
+            (_, Adoption::Nothing) => (
+                Reason::ProviderConflict,
+                format!(
+                    "{key} exists at the provider and is not ours; \
+             remove it there, or take it over with spec.adoption"
+                ),
+            ),
+            (Some(observed), _) if adoption.names(observed) && observed.data == *desired => {
+                return Ok(observed);
+            }
+            (Some(observed), _) if adoption.names(observed) => (
+                mismatch,
+                format!(
+                    "{key} is {} at the provider, not {desired}; \
+             make the spec equal to adopt it, then edit it",
+                    observed.data
+                ),
+            ),
+            (_, Adoption::ByIds(ids)) => match ids.iter().find(|id| !exists(id)) {
+                Some(id) => (
+                    not_found,
+                    format!("the zone has no record {id}; correct spec.adoption"),
+                ),
+                None => (
+                    mismatch,
+                    format!("spec.adoption must list exactly the records of {key}"),
+                ),
+            },
+            (_, Adoption::ByName) => (
+                not_found,
+                format!("there is no {key} to adopt; remove spec.adoption to create it"),
+            ),
+        })
     }
 
     /// What stands in the way of creating the entry's RRset.
@@ -273,7 +333,13 @@ impl Site<'_> {
             && self.snapshot.subtree(&key.name).any(|(_, node)| {
                 node.has_others || node.sets.iter().any(|set| !is_held_by(&set.key, namespace))
             });
-        hides_others.then(|| format!("delegating {} would hide records that exist at or below it; ask the Zone's owner to delegate it", key.name))
+        hides_others.then(|| {
+            format!(
+                "delegating {} would hide records that exist at or below it; \
+ ask the Zone's owner to delegate it",
+                key.name
+            )
+        })
     }
 
     /// Holds back a write that is not allowed now.
@@ -293,13 +359,12 @@ impl Site<'_> {
         }
     }
 
-    /// The report on a change that the provider has made.
-    pub fn written(&self, entry: &Entry, change: &Change) -> Report {
-        Report::new(
-            entry.metadata.generation,
-            Phase::Programmed,
-            change.after.as_ref().and(self.owned()),
-        )
+    /// The report on an entry whose change the provider has made and the snapshot shows.
+    pub fn written(&self, entry: &Entry) -> Report {
+        match self.observed(&entry.order.key) {
+            Some(observed) => self.owned(entry, Phase::Programmed, observed),
+            None => Report::new(entry.metadata.generation, Phase::Programmed, None),
+        }
     }
 
     /// The report on an entry that cannot be programmed. A pending proof is withdrawn, unless it is
@@ -310,20 +375,25 @@ impl Site<'_> {
             .proof(entry)
             .is_some_and(|proof| proof.pending.is_some())
             && !entry.order.delete;
-        Report::failed(
-            entry.metadata.generation,
-            entry.report.proof.clone().filter(|_| !void),
-            reason,
-            message,
-        )
+        let proof = entry.report.proof.clone().filter(|_| !void);
+        Report {
+            provider_data: entry.report.provider_data.clone(),
+            ..Report::failed(entry.metadata.generation, proof, reason, message)
+        }
     }
 }
 
 impl Plan {
+    /// Whether anything must be stored in the ledger.
+    pub fn has_reports(&self) -> bool {
+        !(self.verdicts.is_empty() && self.proofs.is_empty() && self.rulings.is_empty())
+    }
+
     fn add(&mut self, item: &Item, step: Step) {
         let entry = item.entry.clone();
         match step {
             Step::Verdict(report) if report != entry.report => self.verdicts.push((entry, report)),
+            Step::Ruling(report) if report != entry.report => self.rulings.push((entry, report)),
             Step::Prove(report) => self.proofs.push((entry, report)),
             Step::Write(change) => self.transactions.push(Transaction {
                 steps: vec![(entry, change)],

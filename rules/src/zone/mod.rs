@@ -2,6 +2,7 @@
 
 pub mod external;
 pub mod lifecycle;
+pub mod progress;
 pub mod view;
 
 use std::sync::{Arc, OnceLock};

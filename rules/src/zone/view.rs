@@ -112,6 +112,7 @@ impl Inputs {
             controller_name: class.spec.controller_name.clone(),
             zone: UnitZone {
                 reference: zone.metadata.key().to_ref(),
+                uid: zone.metadata.uid.to_string(),
                 observed_generation: zone.metadata.generation,
                 domain_name: domain.to_string(),
                 zone_class_ref: class_key.to_ref(),

@@ -50,6 +50,7 @@ fn golden() -> (Json, Order, Report) {
     order.replaces = vec!["one".into(), "two".into()];
     (order.delete, order.held) = (true, true);
     let proof = Proof {
+        adopted: None,
         scope: "acme/account/zone".into(),
         pending: Some(order.data.digest().into()),
     };

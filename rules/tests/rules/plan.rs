@@ -13,6 +13,7 @@ fn item(mut order: Order, words: &str) -> Item {
     order.delete = has("delete");
     order.adoption = has("adopt").then(|| yaml("enabled: true").into());
     let proof = (has("owned") || has("pending")).then(|| Proof {
+        adopted: None,
         scope: if has("elsewhere") {
             "elsewhere"
         } else {
@@ -29,6 +30,8 @@ fn item(mut order: Order, words: &str) -> Item {
         },
     );
     Item {
+        spreading: false,
+        normalized: None,
         entry,
         unsent: has("unsent"),
         resting: has("resting"),
@@ -39,6 +42,7 @@ fn at_site<T>(words: &str, existing: Option<Order>, act: impl FnOnce(Site<'_>) -
     let mut snapshot = Snapshot::default();
     if let Some(Order { key, data, .. }) = existing {
         snapshot.insert(Observed {
+            ids: Box::default(),
             key,
             data,
             handle: None,
@@ -166,6 +170,7 @@ fn the_mode_holds_writes_back() {
 fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
     let (order, scope) = (order("a/x A"), "here".into());
     let proof = Proof {
+        adopted: None,
         scope,
         pending: Some(order.data.digest().into()),
     };
@@ -186,8 +191,19 @@ fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
         );
         let plan = site.plan(&[pending], &|_, _| false);
         let (entry, change) = &plan.transactions[0].steps[0];
+        let mut snapshot = site.snapshot.clone();
+        snapshot.insert(Observed {
+            key: change.key.clone(),
+            data: change.after.clone().unwrap(),
+            handle: None,
+            ids: Box::default(),
+        });
+        let site = Site {
+            snapshot: &snapshot,
+            ..site
+        };
         assert_eq!(
-            site.written(entry, change),
+            site.written(entry),
             Report::new(1, Phase::Programmed, refused(&owned))
         );
     });

@@ -4,6 +4,7 @@
 //! reached only from a reading that began after its entries were taken from the cache.
 
 mod memory;
+mod reading;
 mod send;
 
 use std::collections::BTreeSet;
@@ -26,11 +27,10 @@ use zonewarden_rules::zone::external::Binding;
 use super::Inbox;
 use crate::engine::Engine;
 pub use memory::Memory;
+use reading::Drift;
 
 /// How long a batch waits for changes that are still on their way through the ledger.
 const LINGER: Duration = Duration::from_millis(500);
-/// A server may be slow to raise its serial, so every so many drift checks list the zone anyway.
-const CHECKS_PER_LIST: u32 = 10;
 
 /// The entries at one name, at one moment.
 type Taken = (Name, Vec<Arc<Entry>>);
@@ -52,8 +52,9 @@ pub struct Session {
     /// Names that have something to write, and since when there have been any.
     ready: BTreeSet<Name>,
     ready_since: Instant,
-    next_check: Instant,
-    checks: u32,
+    /// Until when the next batch waits, because the last one showed that changes are streaming in.
+    streaming_until: Instant,
+    drift: Drift,
 }
 
 impl Session {
@@ -75,8 +76,8 @@ impl Session {
             confirmed: Vec::new(),
             ready: BTreeSet::new(),
             ready_since: Instant::now(),
-            next_check: Instant::now(),
-            checks: 0,
+            streaming_until: Instant::now(),
+            drift: Drift::after(engine.settings.interval),
             binding,
             zone,
             engine,
@@ -87,24 +88,6 @@ impl Session {
         }
     }
 
-    /// Lists the zone, so that every name is planned again.
-    pub async fn load(&mut self) -> Result<(), Error> {
-        self.inbox.names.lock().clear();
-        let taken = self
-            .engine
-            .caches
-            .entries
-            .names(&self.key)
-            .into_iter()
-            .filter_map(|name| self.take(name))
-            .collect();
-        self.snapshot = self.records.list().await?;
-        self.confirmed = taken;
-        self.next_check = Instant::now() + self.engine.settings.interval;
-        self.checks = 0;
-        Ok(())
-    }
-
     /// Whether nothing is waiting to be written.
     pub fn is_idle(&self) -> bool {
         self.ready.is_empty()
@@ -112,36 +95,36 @@ impl Session {
 
     /// Plans what has changed and sends at most one batch. Returns when to come back.
     pub async fn advance(&mut self, memory: &mut Memory) -> Result<Instant, Error> {
-        if self.next_check <= Instant::now() {
-            self.check_drift(memory).await?;
-        }
+        self.check_drift(memory).await?;
         self.plan_confirmed(memory).await;
+        self.follow_tickets(memory).await?;
         self.plan_changed(memory).await?;
-        let linger_until = self.ready_since + LINGER;
-        let is_filling =
-            self.engine.queue.is_busy(&self.key) && self.ready.len() < self.records.capacity()[1];
-        if !self.is_idle() && (!is_filling || linger_until <= Instant::now()) {
+        if self.send_at().is_some_and(|time| time <= Instant::now()) {
             self.send_batch(memory).await?;
-            if !self.is_idle() || !self.confirmed.is_empty() {
-                return Ok(Instant::now());
-            }
         }
+        let unplanned = (!self.confirmed.is_empty()).then(Instant::now);
         let times = [
-            Some(self.next_check),
+            unplanned,
+            self.send_at(),
             memory.next_retry(),
-            (!self.is_idle()).then_some(linger_until),
+            memory.next_poll(),
         ];
-        Ok(times.into_iter().flatten().min().unwrap_or(self.next_check))
+        Ok(times
+            .into_iter()
+            .flatten()
+            .fold(self.drift.due, Instant::min))
     }
 
-    async fn check_drift(&mut self, memory: &mut Memory) -> Result<(), Error> {
-        memory.forget_unless(|key| self.engine.caches.entries.get(key).is_some());
-        self.checks += 1;
-        if self.checks >= CHECKS_PER_LIST || !self.records.is_unchanged().await? {
-            return self.load().await;
-        }
-        self.next_check = Instant::now() + self.engine.settings.interval;
-        Ok(())
+    /// When the next batch goes. A lone change goes at once.
+    fn send_at(&self) -> Option<Instant> {
+        let time = if self.ready.len() >= self.records.capacity()[1] {
+            self.ready_since
+        } else if self.engine.queue.is_busy(&self.key) {
+            self.ready_since + LINGER
+        } else {
+            self.streaming_until
+        };
+        (!self.is_idle()).then_some(time)
     }
 
     async fn plan_changed(&mut self, memory: &mut Memory) -> Result<(), Error> {
@@ -157,14 +140,7 @@ impl Session {
             }
             consume_budget().await;
         }
-        if doubtful.is_empty() {
-            return Ok(());
-        }
-        if self.records.is_unchanged().await? {
-            self.confirmed = doubtful;
-        } else {
-            self.load().await?;
-        }
+        self.confirm(doubtful).await?;
         self.plan_confirmed(memory).await;
         Ok(())
     }
@@ -172,6 +148,9 @@ impl Session {
     async fn plan_confirmed(&mut self, memory: &mut Memory) {
         for (name, entries) in std::mem::take(&mut self.confirmed) {
             let plan = self.plan(&entries, memory);
+            if plan.transactions.is_empty() {
+                entries.iter().for_each(|entry| memory.stayed(entry));
+            }
             self.follow(name, plan, memory);
             consume_budget().await;
         }
@@ -203,7 +182,9 @@ impl Session {
     }
 
     fn plan(&self, entries: &[Arc<Entry>], memory: &Memory) -> Plan {
-        let items: Vec<Item> = entries.iter().map(|entry| memory.item(entry)).collect();
+        let item =
+            |entry: &Arc<Entry>| memory.item(entry, self.records.normalize(&entry.order.data));
+        let items: Vec<Item> = entries.iter().map(item).collect();
         let is_held_by = |key: &Key, namespace: &str| {
             let entries = key
                 .name
@@ -228,7 +209,12 @@ impl Session {
         for (entry, _) in &plan.proofs {
             memory.proved(entry);
         }
-        for (entry, report) in plan.proofs.into_iter().chain(plan.verdicts) {
+        for (entry, report) in plan
+            .proofs
+            .into_iter()
+            .chain(plan.verdicts)
+            .chain(plan.rulings)
+        {
             self.engine.post_report(entry, report);
         }
     }

@@ -1,12 +1,15 @@
 //! Sends a batch, and finds out which record is at fault if the provider refuses it.
 
+use std::collections::BTreeSet;
+
+use tokio::time::Instant;
 use zonewarden_crds::Reason;
-use zonewarden_providers::Error;
-use zonewarden_rules::observed::{Change, Node, Observed};
+use zonewarden_providers::{Applied, Error};
+use zonewarden_rules::observed::{Change, Node};
 use zonewarden_rules::plan::Transaction;
 use zonewarden_rules::plan::batch::{self, Batch};
 
-use super::{Memory, Session};
+use super::{LINGER, Memory, Session};
 
 /// Records that were refused before go one by one, and only so many between two batches.
 const RETRIES_PER_BATCH: usize = 8;
@@ -14,7 +17,10 @@ const RETRIES_PER_BATCH: usize = 8;
 impl Session {
     pub(super) async fn send_batch(&mut self, memory: &mut Memory) -> Result<(), Error> {
         let mut calls = self.gather(memory);
-        // Whether a listing has shown that the snapshot is right about the names in these calls.
+        if calls.last().is_some_and(|batch| batch.len() > 1) && self.is_idle() {
+            self.streaming_until = Instant::now() + LINGER;
+        }
+        // Whether a reading has shown that the snapshot is right about the names in these calls.
         let mut is_verified = false;
         while let Some(mut transactions) = calls.pop() {
             if self
@@ -29,32 +35,41 @@ impl Session {
             }
             let changes = batch::changes(&transactions);
             let error = match self.records.apply(&changes).await {
-                Ok(sets) => {
-                    self.applied(&transactions, &changes, sets, memory);
+                Ok(applied) => {
+                    self.applied(&transactions, &changes, applied, memory);
                     continue;
                 }
                 Err(error) => error,
             };
             match error {
                 Error::Stale(_) if !is_verified => {
-                    let all = || {
+                    let steps = || {
                         calls
                             .iter()
                             .flatten()
                             .chain(&transactions)
-                            .flat_map(Transaction::changes)
+                            .flat_map(|transaction| &transaction.steps)
                     };
                     let nodes = |session: &Self| -> Vec<Node> {
-                        all()
-                            .map(|change| session.snapshot.node(&change.key.name).clone())
+                        steps()
+                            .map(|(_, change)| session.snapshot.node(&change.key.name).clone())
                             .collect()
                     };
                     let expected = nodes(self);
-                    self.load().await?;
+                    let names: BTreeSet<_> = steps()
+                        .map(|(entry, _)| entry.order.slot.name.clone())
+                        .collect();
+                    self.confirm(
+                        names
+                            .into_iter()
+                            .filter_map(|name| self.take(name))
+                            .collect(),
+                    )
+                    .await?;
                     if nodes(self) != expected {
                         return Ok(());
                     }
-                    // The search below changes what the listing showed, so these are taken afresh.
+                    // The search below changes what the reading showed, so these are taken afresh.
                     self.inbox
                         .names
                         .lock()
@@ -99,10 +114,12 @@ impl Session {
                 continue;
             };
             let plan = self.plan(&entries, memory);
-            if !(plan.verdicts.is_empty() && plan.proofs.is_empty()) {
+            if plan.has_reports() {
                 self.engine.providers.replan(&self.slot(name));
                 continue;
             }
+            // A name's retries go together first: some, like the TTLs of weighted sets, pass only so.
+            let mut retries = Batch::new(capacity);
             for transaction in plan.transactions {
                 let weight = |change: &Change| self.records.weight(change);
                 if !Batch::new(capacity).has_room(&transaction, weight) {
@@ -113,15 +130,21 @@ impl Session {
                         message,
                         memory,
                     );
+                } else if transaction
+                    .suspects()
+                    .any(|entry| memory.keeps_drifting(entry))
+                {
+                    let message = "the record does not stay as it is written: the provider alters it, or something else keeps changing it";
+                    self.refused(&transaction, Reason::ProviderConflict, message, memory);
                 } else if !transaction.suspects().any(|entry| memory.is_suspect(entry)) {
                     is_full |= !batch.add(transaction, weight);
                     postponed.extend(is_full.then(|| name.clone()));
-                } else if calls.len() < RETRIES_PER_BATCH {
-                    calls.push(vec![transaction]);
-                } else {
+                } else if calls.len() >= RETRIES_PER_BATCH || !retries.add(transaction, weight) {
                     postponed.push(name.clone());
                 }
             }
+            calls
+                .extend(Some(retries.transactions).filter(|transactions| !transactions.is_empty()));
         }
         self.ready.extend(postponed);
         calls.extend(Some(batch.transactions).filter(|transactions| !transactions.is_empty()));
@@ -132,14 +155,18 @@ impl Session {
         &mut self,
         transactions: &[Transaction],
         changes: &[Change],
-        sets: Vec<Observed>,
+        applied: Applied,
         memory: &mut Memory,
     ) {
         tracing::info!(zone = %self.key, changes = changes.len(), "updated the provider");
         changes
             .iter()
             .for_each(|change| self.snapshot.remove(&change.key));
-        sets.into_iter().for_each(|set| self.snapshot.insert(set));
+        applied
+            .sets
+            .into_iter()
+            .for_each(|set| self.snapshot.insert(set));
+        let mut spreading = Vec::new();
         for (entry, change) in transactions
             .iter()
             .flat_map(|transaction| &transaction.steps)
@@ -166,10 +193,16 @@ impl Session {
                     ),
                 );
             }
-            let report = self.site().written(entry, change);
-            if report != entry.report {
+            // A removal is reported at once: until then its proof would cover a newcomer's record.
+            let report = self.site().written(entry);
+            if applied.ticket.is_some() && change.after.is_some() {
+                spreading.push(entry.clone());
+            } else if report != entry.report {
                 self.engine.post_report(entry.clone(), report);
             }
+        }
+        if let Some(ticket) = applied.ticket.filter(|_| !spreading.is_empty()) {
+            memory.spreading(ticket, spreading);
         }
     }
 
