@@ -1469,6 +1469,10 @@ spec:
                     required:
                     - name
                     type: object
+                  uid:
+                    default: ""
+                    description: The UID of the Zone.
+                    type: string
                   zoneClassRef:
                     description: The Zone's class.
                     properties:
