@@ -276,6 +276,7 @@ mod tests {
         let data = |text| Data::new(Some(60), vec![Value::parse(kind, text).unwrap()], None);
         Change {
             before: before.map(|text| Observed {
+                ids: Box::default(),
                 key: key.clone(),
                 data: data(text),
                 handle: None,
