@@ -8,6 +8,7 @@
 
 mod audit;
 mod bind;
+pub mod cloudflare;
 mod cluster;
 mod dns;
 mod etcd;

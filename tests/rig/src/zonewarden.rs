@@ -12,8 +12,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use crate::{
-    Cluster, Kube, Manifest, Process, Scratch, Site, Webhook, eventually, free_address, namespace,
-    object, tools,
+    Cluster, Kube, Manifest, Process, Scratch, Site, Webhook, cloudflare::Cloudflare, eventually,
+    free_address, namespace, object, tools,
 };
 
 pub struct ZonewardenBuilder {
@@ -102,11 +102,15 @@ impl Zonewarden {
     /// The controller's own namespace, which holds the ledger.
     pub const NAMESPACE: &str = "zonewarden-system";
 
+    /// It talks to the Cloudflare fake, never to Cloudflare.
     pub fn builder(binary: impl AsRef<Path>) -> ZonewardenBuilder {
         ZonewardenBuilder {
             binary: binary.as_ref().to_owned(),
             args: Vec::new(),
-            env: Vec::new(),
+            env: vec![(
+                "CLOUDFLARE_BASE_URL".to_owned(),
+                Cloudflare::shared().url().to_owned(),
+            )],
         }
     }
 
