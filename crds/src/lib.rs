@@ -3,6 +3,7 @@
 //! The schemas check shapes only. Ranges and rules are the webhook's, which runs after them, so
 //! that one denial can list every fault. Field comments become `kubectl explain` text.
 
+pub mod cloudflare;
 pub mod common;
 pub mod dns_record;
 pub mod identity;
@@ -37,6 +38,7 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         zone::Zone::crd(),
         record_set::RecordSet::crd(),
         zone_unit::ZoneUnit::crd(),
+        cloudflare::CloudflareIdentity::crd(),
         rfc2136::Rfc2136Identity::crd(),
         dns_record::DnsRecord::crd(),
     ]

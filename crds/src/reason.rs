@@ -47,6 +47,7 @@ pub enum Reason {
     SecretNotFound,
     CredentialUnavailable,
     CredentialRejected,
+    AccessTokenInvalid,
 }
 
 /// The status of a condition.
@@ -81,7 +82,9 @@ impl Reason {
             | ProviderAccessDenied
             | ProviderInvalidRequest
             | ProviderUnavailable => PROGRAMMED,
-            SecretNotFound | CredentialUnavailable | CredentialRejected => READY,
+            SecretNotFound | CredentialUnavailable | CredentialRejected | AccessTokenInvalid => {
+                READY
+            }
             _ => ACCEPTED,
         }
     }

@@ -4,6 +4,7 @@
 //! Every call to the outside has a deadline, and no error text holds a credential.
 
 pub mod budget;
+pub mod cloudflare;
 mod error;
 pub mod rfc2136;
 
@@ -28,8 +29,11 @@ pub struct Settings {
 }
 
 /// The providers that are compiled in.
-pub fn built_in(_settings: Settings) -> Vec<Arc<dyn Provider>> {
-    vec![Arc::new(rfc2136::Rfc2136)]
+pub fn built_in(settings: Settings) -> Vec<Arc<dyn Provider>> {
+    vec![
+        Arc::new(cloudflare::Cloudflare::new(settings)),
+        Arc::new(rfc2136::Rfc2136),
+    ]
 }
 
 /// A provider's manifest, compiled.
