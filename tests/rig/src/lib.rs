@@ -7,6 +7,7 @@
 //! what a user sees.
 
 mod audit;
+mod aws;
 mod bind;
 pub mod cloudflare;
 mod cluster;
@@ -16,9 +17,11 @@ mod expect;
 mod kube_api;
 mod kubectl;
 mod manifest;
+mod moto;
 mod port;
 mod prober;
 mod process;
+pub mod route53;
 mod scratch;
 mod site;
 pub mod tools;
@@ -29,12 +32,14 @@ mod webhook;
 mod zonewarden;
 
 pub use audit::ApiWrite;
+pub use aws::AWS_SECRET_KEY;
 pub use bind::{Bind, BindBuilder};
 pub use cluster::Cluster;
 pub use dns::{Dns, RrSet};
 pub use kube_api::{Kube, Watch};
 pub use kubectl::Kubectl;
 pub use manifest::{Manifest, namespace, object, parse_yaml};
+pub use moto::Moto;
 pub use port::free_address;
 pub use prober::Prober;
 pub use process::Process;

@@ -15,7 +15,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{Scratch, eventually, tools::PROXY_VARIABLES};
+use crate::{Scratch, aws, eventually, tools::PROXY_VARIABLES};
 
 /// `exec` gives the server the shell's process ID, so signals and `/proc` reach it directly.
 const TETHER: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) & exec "$@" 3<&-"#;
@@ -45,10 +45,14 @@ impl Process {
         for variable in PROXY_VARIABLES {
             command.env_remove(variable);
         }
+        for variable in aws::inherited() {
+            command.env_remove(variable);
+        }
         let mut child = command
             .args(["-c", TETHER, "tether"])
             .arg(program)
             .args(args)
+            .envs(aws::sealed()?)
             .envs(env.iter().cloned())
             .env("AWS_EC2_METADATA_DISABLED", "true")
             .current_dir(dir.path())

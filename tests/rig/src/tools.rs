@@ -10,6 +10,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tokio::{io::AsyncWriteExt, process::Command, time::timeout};
 
+use crate::aws;
+
 const RUN_DEADLINE: Duration = Duration::from_secs(180);
 
 /// A proxy would carry loopback traffic off the machine.
@@ -61,9 +63,12 @@ pub async fn run(program: &Path, args: &[&str], input: &str) -> Result<Output> {
     for variable in PROXY_VARIABLES {
         command.env_remove(variable);
     }
+    for variable in aws::inherited() {
+        command.env_remove(variable);
+    }
     let mut child = command
         .args(args)
-        .env("AWS_EC2_METADATA_DISABLED", "true")
+        .envs(aws::sealed()?)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
