@@ -11,6 +11,7 @@ pub mod provider;
 pub mod reason;
 pub mod record_set;
 pub mod rfc2136;
+pub mod route53;
 pub mod zone;
 pub mod zone_class;
 pub mod zone_unit;
@@ -40,6 +41,7 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         zone_unit::ZoneUnit::crd(),
         cloudflare::CloudflareIdentity::crd(),
         rfc2136::Rfc2136Identity::crd(),
+        route53::Route53Identity::crd(),
         dns_record::DnsRecord::crd(),
     ]
 }

@@ -48,6 +48,8 @@ pub enum Reason {
     CredentialUnavailable,
     CredentialRejected,
     AccessTokenInvalid,
+    AssumeRoleFailed,
+    AccountMismatch,
 }
 
 /// The status of a condition.
@@ -82,9 +84,12 @@ impl Reason {
             | ProviderAccessDenied
             | ProviderInvalidRequest
             | ProviderUnavailable => PROGRAMMED,
-            SecretNotFound | CredentialUnavailable | CredentialRejected | AccessTokenInvalid => {
-                READY
-            }
+            SecretNotFound
+            | CredentialUnavailable
+            | CredentialRejected
+            | AccessTokenInvalid
+            | AssumeRoleFailed
+            | AccountMismatch => READY,
             _ => ACCEPTED,
         }
     }

@@ -7,6 +7,7 @@ pub mod budget;
 pub mod cloudflare;
 mod error;
 pub mod rfc2136;
+pub mod route53;
 
 use std::sync::Arc;
 
@@ -33,6 +34,7 @@ pub fn built_in(settings: Settings) -> Vec<Arc<dyn Provider>> {
     vec![
         Arc::new(cloudflare::Cloudflare::new(settings)),
         Arc::new(rfc2136::Rfc2136),
+        Arc::new(route53::Route53::new(settings)),
     ]
 }
 

@@ -1,0 +1,164 @@
+//! Sends requests to Route 53 within the account's limits.
+//!
+//! Only a request that was turned away unread is ever sent again.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use aws_sdk_route53::Client;
+use tokio::time::{Instant, sleep_until};
+use zonewarden_crds::Reason;
+use zonewarden_rules::plan::batch::backoff;
+
+use super::failure::Failure;
+use super::keys::Keys;
+use crate::budget::{Bucket, Budget, Rate};
+use crate::{Error, IdentityError};
+
+// The limits that AWS documents for one account.
+const REQUESTS: Rate = Rate {
+    burst: 50.0,
+    per_second: 10.0,
+};
+const CHANGES: Rate = Rate {
+    burst: 1500.0,
+    per_second: 100.0,
+};
+const NEW_ZONES: Rate = Rate {
+    burst: 40.0,
+    per_second: 2.0,
+};
+
+const ATTEMPTS: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// What an account may still send.
+pub struct Allowance {
+    requests: Budget,
+    new_zones: Bucket,
+    changes: Bucket,
+    /// Pacing changes makes a bulk load many times slower, so it waits for a first throttle.
+    paces_changes: AtomicBool,
+}
+
+/// What a request uses up, besides being one.
+#[derive(Clone, Copy)]
+pub enum Cost {
+    Plain,
+    NewZone,
+    Changes(usize),
+}
+
+pub struct Api {
+    pub keys: Keys,
+    client: Client,
+    allowance: Arc<Allowance>,
+}
+
+impl Allowance {
+    pub fn new(share: f64) -> Self {
+        Self {
+            requests: Budget::new(REQUESTS.times(share)),
+            new_zones: Bucket::new(NEW_ZONES.times(share)),
+            changes: Bucket::new(CHANGES.times(share)),
+            paces_changes: AtomicBool::new(false),
+        }
+    }
+
+    async fn spend(&self, cost: Cost) -> Result<(), Error> {
+        let turn = match cost {
+            Cost::NewZone => Some(self.new_zones.reserve(1.0)),
+            Cost::Changes(count) if self.paces_changes.load(Ordering::Relaxed) => {
+                Some(self.changes.reserve(count as f64))
+            }
+            _ => None,
+        };
+        if let Some(turn) = turn.filter(|turn| *turn > Instant::now()) {
+            sleep_until(turn).await;
+        }
+        self.requests.spend().await
+    }
+
+    /// A throttle does not say which of the limits was met.
+    fn throttled(&self, cost: Cost) {
+        if let Cost::Changes(_) = cost {
+            self.paces_changes.store(true, Ordering::Relaxed);
+            self.changes.drain();
+        }
+    }
+}
+
+impl Api {
+    pub fn new(keys: Keys, allowance: Arc<Allowance>) -> Self {
+        Self {
+            client: keys.client(),
+            keys,
+            allowance,
+        }
+    }
+
+    pub async fn send<'a, T, E, F>(
+        &'a self,
+        cost: Cost,
+        request: impl Fn(&'a Client) -> F,
+    ) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, E>>,
+        Failure: From<E>,
+    {
+        for attempt in 1..=ATTEMPTS {
+            self.allowance.spend(cost).await.map_err(Failure::Other)?;
+            self.keys.keep_fresh().await.map_err(unsigned)?;
+            // The SDK's futures are large, and each caller's would otherwise contain one.
+            match Box::pin(request(&self.client)).await.map_err(Failure::from) {
+                Err(failure) if failure.is_throttle() => self.allowance.throttled(cost),
+                Err(failure) if failure.is("PriorRequestNotComplete") => {}
+                result => return result,
+            }
+            // Uneven, to fall out of step with the account's other clients.
+            let pause =
+                backoff(attempt, FIRST_PAUSE, LONGEST_PAUSE).mul_f64(1.0 - fastrand::f64() / 2.0);
+            self.allowance.requests.pause(pause);
+        }
+        Err(Failure::Other(Error::Unreachable(
+            "Route 53 is limiting this account's requests; Zonewarden slows down and tries again"
+                .into(),
+        )))
+    }
+
+    pub fn book_drift_check(&self, requests: usize) -> Instant {
+        self.allowance.requests.book_drift_check(requests)
+    }
+}
+
+/// The details are for the identity's status, which a Zone's tenants may not be able to read.
+fn unsigned(error: IdentityError) -> Failure {
+    let message = format!(
+        "the AWS credentials have expired and cannot be renewed ({})",
+        error.reason
+    );
+    Failure::Other(match error.reason {
+        Reason::ProviderUnavailable => Error::Unreachable(message),
+        _ => Error::Denied(message),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn changes_are_paced_only_once_one_was_throttled() {
+        let (allowance, start) = (Allowance::new(1.0), Instant::now());
+        allowance.throttled(Cost::Plain);
+        for _ in 0..5 {
+            allowance.spend(Cost::Changes(1000)).await.unwrap();
+        }
+        assert_eq!(start.elapsed(), Duration::ZERO);
+        allowance.throttled(Cost::Changes(1000));
+        allowance.spend(Cost::Changes(1000)).await.unwrap();
+        assert_eq!(start.elapsed().as_secs(), 10);
+    }
+}
