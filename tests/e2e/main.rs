@@ -11,6 +11,7 @@ mod ledger_loss;
 mod providers;
 mod records;
 mod rivals;
+mod route53;
 mod teardown;
 mod third_party;
 mod webhook_outage;
