@@ -5,6 +5,7 @@
 mod admission;
 mod measure;
 mod records;
+mod route53;
 mod stage;
 
 use std::{env, thread};
@@ -14,7 +15,11 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 2] = [("admission", 100_000), ("records", 10_000)];
+const SCENARIOS: [(&str, usize); 3] = [
+    ("admission", 100_000),
+    ("records", 10_000),
+    ("route53", 1000),
+];
 
 #[tokio::main]
 async fn main() -> Result<()> {
@@ -37,6 +42,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
     match name {
         "admission" => admission::run(size).await,
         "records" => records::run(size).await,
+        "route53" => route53::run(size).await,
         _ => bail!("this scenario has no code"),
     }
 }
