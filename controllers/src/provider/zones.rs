@@ -124,7 +124,15 @@ impl<'a> Locator<'a> {
         rivals: &[ExternalZone],
         mode: Mode,
     ) -> Result<ExternalZone, Halt> {
-        let creation = self.search.creation(rivals, now().0.as_second())?;
+        let creation = match self.search.creation(rivals, now().0.as_second()) {
+            Ok(creation) => creation,
+            // An earlier attempt is forgotten, or a rival would pass for its result once emptied.
+            Err(trouble) => {
+                let progress = Progress::NotCreated(trouble.clone());
+                self.engine.report_unit(self.unit, progress).await?;
+                return Err(trouble.into());
+            }
+        };
         if mode != Mode::Open {
             return Err((
                 Reason::ProviderChangePending,

@@ -15,7 +15,7 @@ use crate::object::Unit;
 pub enum Progress<'a> {
     /// A zone is about to be created.
     Creating(&'a Creation),
-    /// The provider refused to create it, so a zone that appears is not ours.
+    /// It was not created, so a zone that appears is not ours.
     NotCreated(Trouble),
     /// The zone is ours. `trouble` is why it cannot be written to for now.
     Bound {
