@@ -137,7 +137,7 @@ impl Attributes {
     pub fn data(&self, values: Vec<Value>) -> Data {
         let options = [
             (self.ttl == AUTO).then(|| ("ttl", json!("Auto"))),
-            self.proxied.then(|| ("proxied", json!(true))),
+            self.proxied.then_some(("proxied", json!(true))),
             (!self.comment.is_empty()).then(|| ("comment", json!(self.comment))),
             (!self.tags.is_empty()).then(|| ("tags", json!(self.tags))),
         ];
