@@ -1,6 +1,7 @@
 //! The rules, tested through their public interface.
 
 mod admission;
+mod external;
 mod fixtures;
 mod holder;
 mod ledger;
@@ -8,4 +9,5 @@ mod lifecycle;
 mod plan;
 mod policy;
 mod providers;
+mod record_ids;
 mod record_sets;
