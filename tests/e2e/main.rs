@@ -3,6 +3,7 @@
 mod admission;
 mod adoption;
 mod any_order;
+mod cloudflare;
 mod crash;
 mod drift;
 mod grants;

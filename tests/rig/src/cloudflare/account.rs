@@ -74,6 +74,10 @@ impl Account {
         Ok(zone.id.clone())
     }
 
+    pub fn remove_zone(&self, id: &str) {
+        self.state.lock().zones.remove(id);
+    }
+
     /// The account's zones, as the API describes them.
     pub fn zones(&self) -> Vec<Value> {
         let state = self.state.lock();
