@@ -199,7 +199,8 @@ mod tests {
 
     #[test]
     fn a_batch_error_with_no_code_keeps_its_reasons() {
-        let body = "<InvalidChangeBatch xmlns=\"x\"><Messages><Message>&quot;a&quot; &amp;lt; b</Message>\
+        let body = "<InvalidChangeBatch xmlns=\"x\"><Messages>\
+                    <Message>&quot;a&quot; &amp;lt; b</Message>\
                     <Message>c</Message></Messages><RequestId>r-1</RequestId></InvalidChangeBatch>";
         assert_eq!(
             Failure::of_answer(400, None, None, body).of_call("Act"),

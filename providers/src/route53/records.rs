@@ -182,12 +182,14 @@ impl ZoneRecords {
             denied.insert(first.key.name.clone());
             if denied.len() >= DENIALS_FOR_ALL {
                 return Error::Denied(format!(
-                    "IAM does not allow route53:{CHANGE} in this zone; widen the policy of the identity's role"
+                    "IAM does not allow route53:{CHANGE} in this zone; \
+                     widen the policy of the identity's role"
                 ));
             }
         }
         Error::Forbidden(format!(
-            "IAM does not allow route53:{CHANGE} for this record; widen the policy of the identity's role"
+            "IAM does not allow route53:{CHANGE} for this record; \
+             widen the policy of the identity's role"
         ))
     }
 }

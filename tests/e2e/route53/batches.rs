@@ -32,13 +32,11 @@ async fn batches_keep_within_1000_values_and_32000_characters() -> Result<()> {
         .into_iter()
         .chain((0..12).map(text))
         .collect();
-    w.create_at_once(&records).await?;
+    w.apply_at_once(&records).await?;
     w.all_programmed(&records).await?;
 
     let before = w.aws.count(CHANGE);
-    for pool in pools("198.51.100") {
-        w.kube.patch_spec(&pool, pool["spec"].clone()).await?;
-    }
+    w.apply_at_once(&pools("198.51.100")).await?;
     w.all_programmed(&records).await?;
     let calls = w.aws.calls_of(CHANGE);
     assert!(calls.len() - before >= 3);
@@ -74,7 +72,7 @@ async fn a_refused_or_forbidden_record_fails_alone() -> Result<()> {
         .chain(bad.iter().map(|case| &case.0))
         .cloned()
         .collect();
-    w.create_at_once(&all).await?;
+    w.apply_at_once(&all).await?;
 
     for record in &good {
         w.kube.programmed(record).await?;
@@ -98,7 +96,7 @@ async fn a_denial_of_every_change_shows_on_the_zone_and_ends_with_no_edit() -> R
     let records: Vec<Value> = (0..30)
         .map(|n| w.site.a(&format!("host-{n}"), "192.0.2.1"))
         .collect();
-    w.create_at_once(&records).await?;
+    w.apply_at_once(&records).await?;
     let message = w
         .fails(&w.site.zone(), "Programmed=False/ProviderAccessDenied")
         .await?;

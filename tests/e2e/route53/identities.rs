@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 use tokio::time::sleep;
-use zonewarden_rig::{AWS_SECRET_KEY, Manifest, route53::FakeRoute53};
+use zonewarden_rig::{AWS_SECRET_KEY, Manifest, namespace, route53::FakeRoute53};
 
 use super::world::World;
 use crate::world::assert_mentions;
@@ -80,5 +80,20 @@ async fn credentials_are_renewed_before_they_expire() -> Result<()> {
         "the Zone's status changed: {:#}",
         json!(versions)
     );
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_endpoint_that_refuses_connections_shows_on_the_identity() -> Result<()> {
+    // That is the endpoint of every Zonewarden that the rig has given no other.
+    let w = crate::world::World::named("r53-dead-end").empty().await?;
+    let identity = w.site.route53_identity(FakeRoute53::HOME);
+    w.kube.create(&namespace(&w.site.namespace)).await?;
+    w.kube.create(&identity).await?;
+    let live = w
+        .kube
+        .wait_for(&identity, "Ready=False/ProviderUnavailable")
+        .await?;
+    assert_mentions(&live["status"].to_string(), &["refuses connections"]);
     Ok(())
 }

@@ -7,7 +7,7 @@ use zonewarden_rig::{
     route53::{record_set, values},
 };
 
-use super::world::{alias, hosted_zone, read_again, routed, start_against};
+use super::world::{alias, hosted_zone, routed, start_against};
 use crate::world::address;
 
 struct Run<'a> {
@@ -19,7 +19,7 @@ struct Run<'a> {
 #[tokio::test]
 async fn zones_and_records_live_their_whole_lives_on_moto() -> Result<()> {
     let moto = Moto::start().await?;
-    let (cluster, _zonewarden) = start_against(&moto.url()).await?;
+    let (cluster, _zonewarden) = start_against(&moto.url(), "1s").await?;
     let kube = cluster.kube()?;
     let run = |name| Run {
         moto: &moto,
@@ -83,7 +83,6 @@ impl Run<'_> {
         // Deleting one set there deletes all that share its identifier, which is drift like any other.
         self.publish(&blue("pool").with_spec(address("192.0.2.2")))
             .await?;
-        read_again(self.kube, site).await?;
         eventually("the other blue set", async || {
             self.holds(id, "web", &["192.0.2.1"]).await
         })

@@ -55,7 +55,11 @@ async fn each_policy_and_an_alias_are_written_once() -> Result<()> {
             .with(json!({"SetIdentifier": "one"}));
         assert_eq!(w.sets_at(name)?, [set.with(fields)]);
     }
-    let target = json!({"DNSName": "dualstack.lb.example.net.", "HostedZoneId": "Z2", "EvaluateTargetHealth": false});
+    let target = json!({
+        "DNSName": "dualstack.lb.example.net.",
+        "HostedZoneId": "Z2",
+        "EvaluateTargetHealth": false,
+    });
     let fields = json!({"TTL": null, "ResourceRecords": null, "AliasTarget": target});
     assert_eq!(w.sets_at("alias")?, [w.set("alias", "A", &[]).with(fields)]);
     w.is_at_rest().await
@@ -116,7 +120,10 @@ async fn what_route_53_takes_only_together_goes_together() -> Result<()> {
 #[tokio::test]
 async fn a_foreign_set_of_another_policy_is_neither_joined_nor_adopted() -> Result<()> {
     let w = World::start("other-policy").await?;
-    let routing = json!({"SetIdentifier": "near", "GeoProximityLocation": {"AWSRegion": "eu-west-1", "Bias": -5}});
+    let routing = json!({
+        "SetIdentifier": "near",
+        "GeoProximityLocation": {"AWSRegion": "eu-west-1", "Bias": -5},
+    });
     let foreign = w.set("app", "A", &[IP]).with(routing);
     w.aws.put(&w.zone, &foreign)?;
     w.is_at_rest().await?;

@@ -17,6 +17,9 @@ pub const LIST: &str = "ListResourceRecordSets";
 /// How long a test watches for a call that must not come.
 pub const QUIET: Duration = Duration::from_secs(1);
 
+/// So long that only an event makes Zonewarden call the provider.
+const NEVER: &str = "1h";
+
 pub struct Stack {
     pub zonewarden: Mutex<Zonewarden>,
     pub fake: FakeRoute53,
@@ -27,7 +30,7 @@ pub struct Stack {
 impl Stack {
     async fn start() -> Result<Arc<Self>> {
         let fake = FakeRoute53::start()?;
-        let (cluster, zonewarden) = start_against(&fake.url()).await?;
+        let (cluster, zonewarden) = start_against(&fake.url(), NEVER).await?;
         Ok(Arc::new(Self {
             log: zonewarden.process().log_path().to_owned(),
             zonewarden: Mutex::new(zonewarden),
@@ -37,11 +40,11 @@ impl Stack {
     }
 }
 
-/// A cluster, and a Zonewarden that makes no drift check unless it is asked to.
-pub async fn start_against(endpoint: &str) -> Result<(Cluster, Zonewarden)> {
+/// A cluster, and a Zonewarden that checks for drift at this interval.
+pub async fn start_against(endpoint: &str, interval: &str) -> Result<(Cluster, Zonewarden)> {
     let cluster = Cluster::start().await?;
     let zonewarden = Zonewarden::builder(env!("CARGO_BIN_EXE_zonewarden"))
-        .args(&["--interval", "1h"])
+        .args(&["--interval", interval])
         .env("AWS_ENDPOINT_URL", endpoint)
         .start(&cluster)
         .await?;
@@ -150,9 +153,11 @@ impl World {
     }
 
     /// Has these RecordSets reach the provider controller together, by pausing the Zone meanwhile.
-    pub async fn create_at_once(&self, records: &[Value]) -> Result<()> {
+    pub async fn apply_at_once(&self, records: &[Value]) -> Result<()> {
         annotate(&self.kube, &self.site, "paused", json!("true")).await?;
-        self.kube.create_all(records).await?;
+        for record in records {
+            self.kube.apply(record).await?;
+        }
         for record in records {
             self.kube.wait_for(record, "Accepted=True").await?;
         }

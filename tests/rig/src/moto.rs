@@ -113,7 +113,8 @@ fn zone_id(zone: &Value) -> String {
 async fn call(address: SocketAddr, method: Method, path: &str, body: String) -> Result<Value> {
     // moto checks no signature, but picks the service from its scope.
     let authorization = format!(
-        "AWS4-HMAC-SHA256 Credential={}/20260101/us-east-1/route53/aws4_request, SignedHeaders=host, Signature=0",
+        "AWS4-HMAC-SHA256 Credential={}/20260101/us-east-1/route53/aws4_request, \
+         SignedHeaders=host, Signature=0",
         aws::ACCESS_KEY
     );
     let client = reqwest::Client::builder().tls_certs_only([]).no_proxy();

@@ -62,7 +62,11 @@ pub fn status(account: &Account, id: &str) -> Answer {
 }
 
 fn change_info(index: usize, status: &str) -> Value {
-    json!({"ChangeInfo": {"Id": format!("/change/C{index}"), "Status": status, "SubmittedAt": "2026-01-01T00:00:00Z"}})
+    json!({"ChangeInfo": {
+        "Id": format!("/change/C{index}"),
+        "Status": status,
+        "SubmittedAt": "2026-01-01T00:00:00Z",
+    }})
 }
 
 fn invalid_batch(messages: Vec<String>) -> Refusal {
@@ -245,7 +249,8 @@ fn check_alias(zone: &Zone, id: &str, set: &Value) -> Result<(), String> {
         return Ok(());
     }
     Err(format!(
-        "Tried to create an alias that targets {target}, type {kind} in zone {id}, but that target was not found"
+        "Tried to create an alias that targets {target}, type {kind} in zone {id}, \
+         but that target was not found"
     ))
 }
 
