@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{Dns, KeyHolder, Process, Scratch, TsigKey, ZoneLine, free_address, tools};
 
 /// The name server lies outside the zone, so that a new zone holds nothing but its SOA and NS.
-const ZONE_HEAD: &str = "$TTL 300
+pub(crate) const ZONE_HEAD: &str = "$TTL 300
 @ SOA ns.zonewarden.invalid. hostmaster.zonewarden.invalid. 1 3600 600 86400 60
 @ NS ns.zonewarden.invalid.
 ";

@@ -10,7 +10,7 @@ use crate::{Manifest, Process, Scratch, aws, free_address, route53::xml, tools};
 
 pub struct Moto {
     address: SocketAddr,
-    _process: Process,
+    process: Process,
     _dir: Scratch,
 }
 
@@ -35,7 +35,7 @@ impl Moto {
         process.ready(probe).await?;
         Ok(Self {
             address,
-            _process: process,
+            process,
             _dir: dir,
         })
     }
@@ -99,6 +99,11 @@ impl Moto {
         call(self.address, Method::POST, &path, body)
             .await
             .map(drop)
+    }
+
+    /// How many requests to change something in Route 53 it has answered.
+    pub fn writes_logged(&self) -> usize {
+        self.process.log().matches("POST /2013-04-01/").count()
     }
 
     async fn get(&self, path: &str) -> Result<Value> {
