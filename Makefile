@@ -1,6 +1,6 @@
 DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
 
-.PHONY: demo test bench generate tools
+.PHONY: demo test bench conformance generate tools
 
 # Refuses a bad manifest and serves a good one, with real servers on loopback.
 demo: tools
@@ -15,6 +15,11 @@ test: tools
 # Runs every scenario, or only some: make bench ARGS="admission records=1000"
 bench: tools
 	cargo bench --locked --workspace --bench bench -- $(ARGS)
+
+# Checks the provider behind a ZoneClass in your own cluster: see docs/manual/conformance.md.
+conformance:
+	cargo build --locked --workspace --example conformance
+	@$(DEBUG)/examples/conformance $(ARGS)
 
 # Rewrites the files that are made from the code.
 generate:

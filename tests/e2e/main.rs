@@ -4,6 +4,7 @@ mod admission;
 mod adoption;
 mod any_order;
 mod cloudflare;
+mod conformance;
 mod crash;
 mod drift;
 mod grants;

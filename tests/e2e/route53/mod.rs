@@ -7,5 +7,5 @@ mod identities;
 mod moto;
 mod records;
 mod routing;
-mod world;
+pub mod world;
 mod zones;
