@@ -25,6 +25,8 @@ conformance:
 generate:
 	cargo build --locked --workspace --bin zonewarden --example demo
 	$(DEBUG)/zonewarden crds > crds/crds.yaml
+	$(DEBUG)/zonewarden crds --api-group dns.appthrust.io > deploy/chart/files/crds.yaml
+	$(DEBUG)/zonewarden crds --api-group externaldns.k8s.io > deploy/chart/crds/externaldns.yaml
 
 tools:
 	@scripts/install-tools

@@ -1,11 +1,12 @@
 //! The command line.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use url::Url;
+use zonewarden_rules::object::ObjectKey;
 
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///
@@ -22,7 +23,11 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Print the CustomResourceDefinitions
-    Crds,
+    Crds {
+        /// Only those of this API group and the groups under it
+        #[arg(long, value_name = "GROUP", value_parser = ["dns.appthrust.io", "externaldns.k8s.io"])]
+        api_group: Option<String>,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -33,7 +38,7 @@ pub struct Serve {
 
     /// Zonewarden's own namespace, which holds the DNSRecords and the webhook's certificate
     /// [default: the pod's, or the kubeconfig's]
-    #[arg(long, value_name = "NAMESPACE")]
+    #[arg(long, value_name = "NAMESPACE", value_parser = namespace)]
     pub crd_registry_namespace: Option<String>,
 
     /// Where the webhook listens
@@ -44,7 +49,15 @@ pub struct Serve {
     #[arg(long, value_name = "https://HOST:PORT", value_parser = https_url)]
     pub admission_url: Option<Url>,
 
-    /// Where /healthz and /readyz are served
+    /// Who writes the Secret with the webhook's certificate
+    #[arg(long, value_enum, default_value_t)]
+    pub certificate_issuer: CertificateIssuer,
+
+    /// How long a certificate that Zonewarden issues is valid; it renews at two thirds of that
+    #[arg(long, value_name = "DURATION", default_value = "365d", value_parser = lifetime)]
+    pub certificate_lifetime: Duration,
+
+    /// Where /metrics, /healthz and /readyz are served
     #[arg(long, value_name = "HOST:PORT", default_value = ":7979", value_parser = address)]
     pub metrics_address: SocketAddr,
 
@@ -59,14 +72,38 @@ pub struct Serve {
     /// The least severe messages to log: error, warn, info, debug or trace
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     pub log_level: tracing::Level,
+
+    /// How to write the log, which goes to standard error
+    #[arg(long, value_enum, default_value_t)]
+    pub log_format: LogFormat,
 }
 
-/// An empty host means every interface.
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum CertificateIssuer {
+    /// Zonewarden does
+    #[default]
+    SelfSigned,
+    /// Another program does, such as cert-manager
+    External,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+/// An empty host means every IPv4 interface. An address of either family may be in brackets, so
+/// that one template fits any pod.
 fn address(text: &str) -> Result<SocketAddr, String> {
-    let host = if text.starts_with(':') { "0.0.0.0" } else { "" };
-    let found = std::net::ToSocketAddrs::to_socket_addrs(&format!("{host}{text}"));
+    let found = text.rsplit_once(':').and_then(|(host, port)| {
+        let host = Some(host.trim_matches(['[', ']'])).filter(|host| !host.is_empty());
+        (host.unwrap_or("0.0.0.0"), port.parse().ok()?)
+            .to_socket_addrs()
+            .ok()
+    });
     found
-        .ok()
         .and_then(|mut all| all.next())
         .ok_or_else(|| "give HOST:PORT or :PORT, such as 127.0.0.1:9443".into())
 }
@@ -81,10 +118,26 @@ fn https_url(text: &str) -> Result<Url, String> {
         .ok_or_else(|| "give https://HOST:PORT, with no path".into())
 }
 
+fn namespace(text: &str) -> Result<String, String> {
+    let is_name =
+        text.len() <= 63 && !text.contains('.') && ObjectKey::global(text).is_well_formed();
+    is_name
+        .then(|| text.into())
+        .ok_or_else(|| "a namespace is lower-case letters, digits and hyphens".into())
+}
+
 fn interval(text: &str) -> Result<Duration, String> {
-    let range = Duration::from_millis(100)..=Duration::from_secs(30 * 86_400);
-    humantime::parse_duration(text)
+    duration(text, Duration::from_millis(100), 30)
+}
+
+fn lifetime(text: &str) -> Result<Duration, String> {
+    duration(text, Duration::from_secs(10), 3650)
+}
+
+fn duration(text: &str, least: Duration, most_days: u64) -> Result<Duration, String> {
+    let range = least..=Duration::from_secs(most_days * 86_400);
+    let parsed = humantime::parse_duration(text)
         .ok()
-        .filter(|interval| range.contains(interval))
-        .ok_or_else(|| "give 100ms to 30d, with a unit, such as 30s or 5m".into())
+        .filter(|value| range.contains(value));
+    parsed.ok_or_else(|| format!("give {least:?} to {most_days}d, with a unit, such as 30s or 5m"))
 }

@@ -1,7 +1,8 @@
 //! The `zonewarden` binary.
 
 mod cli;
-mod health;
+mod monitoring;
+mod permissions;
 mod serve;
 
 use std::io::{IsTerminal, Write};
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
-use cli::{Cli, Command};
+use cli::{Cli, Command, LogFormat};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,16 +30,19 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
-    if let Some(Command::Crds) = cli.command {
-        return Ok(std::io::stdout().write_all(zonewarden_crds::yaml()?.as_bytes())?);
+    if let Some(Command::Crds { api_group }) = cli.command {
+        return Ok(std::io::stdout()
+            .write_all(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())?);
     }
     // Libraries stay at `warn`, because below that some of them log requests, credentials and all.
     let filter = EnvFilter::new(format!("warn,zonewarden={}", cli.serve.log_level));
-    tracing_subscriber::fmt()
+    let log = tracing_subscriber::fmt()
         .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
+        .with_writer(std::io::stderr);
+    match cli.serve.log_format {
+        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_stack_size(THREAD_STACK)
         .enable_all()

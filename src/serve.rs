@@ -2,9 +2,10 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
+use futures::FutureExt;
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::api::{Patch, PatchParams, PostParams};
@@ -12,30 +13,50 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use url::{Host, Url};
 use zonewarden_certs::{Certs, Issuer};
 use zonewarden_controllers::{Caches, Settings};
 use zonewarden_crds::FIELD_MANAGER;
 
-use crate::cli::Serve;
-use crate::health;
+use crate::cli::{CertificateIssuer, Serve};
+use crate::monitoring::Monitor;
+use crate::permissions;
 
 /// The name of the webhook's Service and of its ValidatingWebhookConfiguration.
 const NAME: &str = "zonewarden";
-const CERTIFICATE_LIFETIME: Duration = Duration::from_secs(365 * 86_400);
 
 pub async fn run(flags: Serve) -> Result<()> {
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,
     );
-    let stop = async {
+    let stop = async move {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
         }
-    };
-    let client = connect(&flags)
+        tracing::info!("stopping");
+    }
+    .shared();
+    // Until the servers are up there is nothing to drain.
+    tokio::select! {
+        started = start(&flags) => started?.serve(stop).await,
+        () = stop.clone() => Ok(()),
+    }
+}
+
+struct Process {
+    client: Client,
+    settings: Settings,
+    caches: Arc<Caches>,
+    certs: Certs,
+    admission: TcpListener,
+    metrics: TcpListener,
+}
+
+async fn start(flags: &Serve) -> Result<Process> {
+    let client = connect(flags)
         .await
         .context("cannot set up access to the cluster")?;
     let namespace = flags
@@ -57,14 +78,18 @@ pub async fn run(flags: Serve) -> Result<()> {
             secret: format!("{NAME}-webhook-tls"),
             hosts: vec![host],
             webhook_configuration: NAME.into(),
-            issuer: Issuer::SelfSigned {
-                lifetime: CERTIFICATE_LIFETIME,
+            issuer: match flags.certificate_issuer {
+                CertificateIssuer::SelfSigned => Issuer::SelfSigned {
+                    lifetime: flags.certificate_lifetime,
+                },
+                CertificateIssuer::External => Issuer::External,
             },
         },
     );
     let settings = Settings {
         namespace,
         owner_id: "default".into(),
+        identity: identity(admission.local_addr()?),
         interval: flags.interval,
     };
     let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
@@ -77,19 +102,67 @@ pub async fn run(flags: Serve) -> Result<()> {
         "starting"
     );
 
-    let webhook = zonewarden_webhook::serve(
+    Ok(Process {
+        client,
+        settings,
+        caches,
+        certs,
         admission,
-        certs.resolver(),
-        zonewarden_webhook::router(caches.clone()),
-        stop,
-    );
-    tokio::select! {
-        result = webhook => result.context("cannot serve the webhook"),
-        result = axum::serve(metrics, health::router(caches.clone(), certs.clone())) => result.context("cannot serve health checks"),
-        () = certs.run() => bail!("certificate management has stopped"),
-        () = caches.watch() => bail!("a watch has stopped"),
-        () = zonewarden_controllers::run(client, caches.clone(), settings) => bail!("a controller has stopped"),
+        metrics,
+    })
+}
+
+impl Process {
+    async fn serve(self, stop: impl Future<Output = ()>) -> Result<()> {
+        let Self {
+            client,
+            settings,
+            caches,
+            certs,
+            admission,
+            metrics,
+        } = self;
+        let (granted, permitted) = watch::channel(Err("permissions are not checked yet".into()));
+        let monitor = Monitor::install(caches.clone(), certs.clone(), permitted)?;
+        let needed = zonewarden_controllers::permissions(&caches, &settings);
+        tokio::spawn(permissions::verify(client.clone(), needed, granted));
+
+        // The admission port is part of this replica's identity, so it is given up after the Lease.
+        let controllers =
+            zonewarden_controllers::run(client, caches.clone(), settings, stop).shared();
+        let router = zonewarden_webhook::router(caches.clone());
+        let webhook = zonewarden_webhook::serve(
+            admission,
+            certs.resolver(),
+            router,
+            controllers.clone().map(drop),
+        );
+        tokio::select! {
+            result = webhook => {
+                result.context("cannot serve the webhook")?;
+                Ok(controllers.await?)
+            }
+            result = axum::serve(metrics, monitor.router()) => result.context("cannot serve metrics"),
+            () = certs.run() => bail!("certificate management has stopped"),
+            () = caches.watch() => bail!("a watch has stopped"),
+        }
     }
+}
+
+/// A name for the Lease that no other live process has, and that this one has again if it is
+/// restarted in place, so that it need not wait for its own Lease to expire. Only one process can
+/// listen at an address of one network namespace of one running kernel.
+fn identity(address: SocketAddr) -> String {
+    let read = |path| std::fs::read_to_string(path).map(|text| text.trim().to_owned());
+    let place = read("/proc/sys/kernel/random/boot_id").and_then(|boot| {
+        Ok(format!(
+            "{boot} {:?} {address}",
+            std::fs::read_link("/proc/self/ns/net")?
+        ))
+    });
+    let place = place.unwrap_or_else(|_| format!("{} {:?}", std::process::id(), SystemTime::now()));
+    let host = read("/proc/sys/kernel/hostname").unwrap_or_default();
+    format!("{host}_{}", zonewarden_rules::digest(&place, 8))
 }
 
 async fn connect(flags: &Serve) -> Result<Client> {

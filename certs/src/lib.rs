@@ -92,6 +92,11 @@ impl Certs {
         keeper::run(&cluster, &self.config, &self.state).await;
     }
 
+    /// When the certificate that is served expires.
+    pub fn expiry(&self) -> Option<SystemTime> {
+        Some(self.state.rotation.read().served()?.expires)
+    }
+
     /// `Ok` once a certificate is served that the bundle trusts, and from then on unless it
     /// expires: trouble with the API server must not take every replica out of the Service.
     pub fn readiness(&self) -> Result<(), String> {

@@ -1,6 +1,8 @@
 //! Everything that is watched. Every replica keeps these, because the webhook answers from them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
@@ -8,8 +10,8 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::Client;
 use kube::core::ApiResource;
 use serde::de::DeserializeOwned;
-use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep};
 use zonewarden_crds as crds;
 use zonewarden_rules::admission::{Source, World};
 use zonewarden_rules::ledger::{Entry, OWNER_LABEL, Slot, ZONE_NAMESPACE_LABEL};
@@ -19,7 +21,7 @@ use zonewarden_rules::zone::Zone;
 use zonewarden_rules::{class, record_set};
 
 use crate::Settings;
-use crate::store::{Cached, Store};
+use crate::store::{Cached, Feed, Store};
 
 pub struct Caches {
     pub(crate) providers: Arc<Store<Provider>>,
@@ -98,12 +100,15 @@ impl Caches {
         tasks.join_next().await;
     }
 
-    /// Ok once every cache is full and the built-in Providers are in the cluster.
+    /// Ok once the webhook can answer. It does not wait for all RecordSets and DNSRecords, which it
+    /// uses for warnings only, so that a large installation is not without it for longer.
     pub fn readiness(&self) -> Result<(), String> {
+        let is_large = |feed: &Feed| {
+            std::ptr::eq(feed, &self.record_sets.feed) || std::ptr::eq(feed, &self.entries.feed)
+        };
         let waiting: Vec<String> = self
-            .syncs()
-            .iter()
-            .filter_map(|synced| synced.borrow().clone().err())
+            .feeds()
+            .filter_map(|feed| feed.readiness(!is_large(feed)).err())
             .collect();
         if !waiting.is_empty() {
             return Err(waiting.join("; "));
@@ -119,34 +124,56 @@ impl Caches {
             })
     }
 
-    /// Waits until every cache is full. Nothing may be concluded from an absence before that.
-    pub(crate) async fn filled(&self) {
-        join_all(
-            self.syncs()
-                .into_iter()
-                .map(|mut synced| async move { synced.wait_for(Result::is_ok).await.is_ok() }),
-        )
-        .await;
+    /// Nothing may be concluded from an absence until this holds.
+    pub(crate) fn is_full(&self) -> bool {
+        self.feeds().all(|feed| feed.readiness(true).is_ok())
     }
 
-    fn syncs(&self) -> Vec<watch::Receiver<Result<(), String>>> {
-        let fixed = [
-            self.providers.synced(),
-            self.classes.synced(),
-            self.zones.synced(),
-            self.record_sets.synced(),
-            self.units.synced(),
-            self.entries.synced(),
-            self.namespaces.synced(),
-        ];
-        fixed
-            .into_iter()
-            .chain(
-                self.built_in
-                    .iter()
-                    .map(|provider| provider.identities.synced()),
-            )
+    /// Waits until every cache is full, from a list that began no earlier than `since`.
+    pub(crate) async fn catch_up(&self, since: Option<Instant>) {
+        join_all(self.feeds().map(|feed| feed.catch_up(since))).await;
+    }
+
+    /// The newest resource version of each kind that this replica knows of.
+    pub(crate) fn marks(&self) -> BTreeMap<&str, u64> {
+        self.feeds()
+            .map(|feed| (feed.plural.as_str(), feed.known()))
             .collect()
+    }
+
+    /// Waits until the watches have reached another replica's marks. A cache that does not get there
+    /// in a moment is listed again, if it has not been since the marks were seen.
+    pub(crate) async fn reach(&self, marks: &BTreeMap<String, u64>, seen: Instant) {
+        self.catch_up(None).await;
+        let lagging = || {
+            self.feeds().filter(|feed| {
+                marks
+                    .get(&feed.plural)
+                    .is_none_or(|mark| feed.delivered() < *mark)
+            })
+        };
+        let give_up = Instant::now() + Duration::from_millis(500);
+        while lagging().next().is_some() && Instant::now() < give_up {
+            sleep(Duration::from_millis(10)).await;
+        }
+        join_all(lagging().map(|feed| feed.catch_up(Some(seen)))).await;
+    }
+
+    fn feeds(&self) -> impl Iterator<Item = &Feed> {
+        let fixed = [
+            &self.providers.feed,
+            &self.classes.feed,
+            &self.zones.feed,
+            &self.record_sets.feed,
+            &self.units.feed,
+            &self.entries.feed,
+            &self.namespaces.feed,
+        ];
+        fixed.into_iter().chain(
+            self.built_in
+                .iter()
+                .map(|provider| &provider.identities.feed),
+        )
     }
 
     /// The index of the built-in provider that answers to a `controllerName`.

@@ -12,10 +12,12 @@ use tokio::task::JoinSet;
 use zonewarden_rules::plan::batch::backoff;
 
 use crate::core::{Teardown, Views};
+use crate::election::Mandate;
 use crate::events::Events;
 use crate::provider::Providers;
 use crate::queue::{Job, Lane, Queue};
 use crate::store::Error;
+use crate::telemetry::{self, Stopwatches};
 use crate::{Caches, Settings, triggers};
 
 /// Jobs that run at once, and so the most writes that wait on the API server.
@@ -30,14 +32,15 @@ pub struct Engine {
     pub views: Views,
     pub teardown: Teardown,
     pub providers: Providers,
+    pub mandate: Mandate,
+    pub stopwatches: Stopwatches,
     /// How often in a row each failing job has failed.
     failures: Mutex<HashMap<Job, u32>>,
 }
 
-/// Runs the controllers once the caches are full. Dropping the future stops every write. It returns
-/// only if a controller panics.
-pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings) {
-    caches.filled().await;
+/// Runs the controllers on full caches. Dropping the future stops every write. It returns only if a
+/// controller panics.
+pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandate: Mandate) {
     let (events, publish_events) = Events::new(client.clone());
     let (providers, supervise) = Providers::new();
     let engine = Arc::new(Engine {
@@ -49,10 +52,12 @@ pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings) {
         views: Views::default(),
         teardown: Teardown::default(),
         providers,
+        mandate,
+        stopwatches: Stopwatches::default(),
         failures: Mutex::default(),
     });
     triggers::install(&engine);
-    tracing::info!("the controllers are running");
+
     let mut tasks = JoinSet::new();
     tasks.spawn(publish_events);
     tasks.spawn(supervise);
@@ -71,6 +76,7 @@ impl Engine {
     async fn work(self: Arc<Self>) {
         loop {
             let (job, lane) = self.queue.pop().await;
+            self.mandate.hold().await;
             let result = match &job {
                 Job::Provider(key) => self.restore_provider(key).await,
                 Job::Class(key) => self.reconcile_class(key).await,
@@ -103,6 +109,7 @@ impl Engine {
         let count = failures.entry(job.clone()).or_default();
         *count += 1;
         if matches!(error, Error::Failed(_)) || *count > 5 {
+            telemetry::job_failed();
             tracing::warn!(?job, %error, "will retry");
         } else {
             tracing::debug!(?job, %error, "will retry");

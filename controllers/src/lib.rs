@@ -7,17 +7,21 @@
 
 mod caches;
 mod core;
+mod election;
 mod engine;
 mod events;
+mod permissions;
 mod provider;
 mod queue;
 mod store;
+pub mod telemetry;
 mod triggers;
 
 use std::time::Duration;
 
 pub use caches::{Caches, InvalidBuiltIn};
-pub use engine::run;
+pub use election::{Crashed, run};
+pub use permissions::{Permission, needed as permissions};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -25,6 +29,8 @@ pub struct Settings {
     pub namespace: String,
     /// Tells this installation's ledger entries from others'.
     pub owner_id: String,
+    /// Tells this replica from every other that is alive.
+    pub identity: String,
     /// How often zones are checked for drift.
     pub interval: Duration,
 }

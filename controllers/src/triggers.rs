@@ -145,6 +145,7 @@ fn record_set_changed(
     old: Option<&RecordSet>,
     new: Option<&RecordSet>,
 ) {
+    engine.stopwatches.follow(old, new);
     let slot = record_set::slot(latest);
     let is_news = match (old, new) {
         (Some(old), Some(new)) => !old.metadata.same_generation(&new.metadata),

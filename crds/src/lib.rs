@@ -46,10 +46,11 @@ pub fn all() -> Vec<CustomResourceDefinition> {
     ]
 }
 
-/// [`all`] as one YAML stream.
-pub fn yaml() -> Result<String, serde_saphyr::ser::Error> {
+/// Those of [`all`] whose API group ends in `group`, as one YAML stream.
+pub fn yaml(group: &str) -> Result<String, serde_saphyr::ser::Error> {
     all()
         .iter()
+        .filter(|crd| crd.spec.group.ends_with(group))
         .map(|crd| {
             let mut document = serde_json::json!(crd);
             tidy(&mut document);
@@ -78,9 +79,21 @@ fn tidy(node: &mut Value) {
 mod tests {
     #[test]
     fn the_committed_yaml_matches_the_types() {
-        assert!(
-            super::yaml().unwrap() == include_str!("../crds.yaml"),
-            "crds/crds.yaml is stale: run `make generate`"
-        );
+        for (group, committed) in [
+            ("", include_str!("../crds.yaml")),
+            (
+                "dns.appthrust.io",
+                include_str!("../../deploy/chart/files/crds.yaml"),
+            ),
+            (
+                "externaldns.k8s.io",
+                include_str!("../../deploy/chart/crds/externaldns.yaml"),
+            ),
+        ] {
+            assert!(
+                super::yaml(group).unwrap() == committed,
+                "the CRDs of {group:?} are stale: run `make generate`"
+            );
+        }
     }
 }

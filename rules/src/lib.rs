@@ -7,6 +7,7 @@ pub mod condition;
 pub mod fault;
 pub mod grant;
 pub mod holder;
+pub mod lease;
 pub mod ledger;
 pub mod name;
 pub mod object;

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use zonewarden_rules::admission::{Source, World};
 
 pub use registration::configuration;
-pub use router::{MAX_REVIEW, PATH, router};
+pub use router::{MAX_REVIEW, PATH, describe_metrics, router};
 pub use server::serve;
 
 /// Caches of the cluster that can be made to catch up.

@@ -41,6 +41,10 @@ struct Kind<'a> {
 }
 
 impl Review<'_> {
+    pub fn kind(&self) -> &str {
+        &self.request.kind.kind
+    }
+
     /// The answer, or why the review is malformed.
     pub async fn answer(&self, cluster: &dyn Cluster) -> Result<Json, String> {
         let request = &self.request;

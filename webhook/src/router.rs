@@ -1,7 +1,7 @@
 //! The HTTP side: one route, bounded in size, time and concurrency.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use axum::error_handling::HandleErrorLayer;
@@ -9,6 +9,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::routing::post;
 use axum::{BoxError, Json, Router};
+use metrics::{describe_histogram, histogram};
 use tower::ServiceBuilder;
 use tower::limit::GlobalConcurrencyLimitLayer;
 
@@ -22,6 +23,21 @@ pub const MAX_REVIEW: usize = 8 << 20;
 const MAX_CONCURRENT: usize = 256;
 /// Just under the API server's own limit, so that the answer is ours.
 const DEADLINE: Duration = Duration::from_secs(9);
+
+const REVIEWS: &str = "zonewarden_admission_duration_seconds";
+/// Anyone may post a review, so only these become label values.
+const KINDS: [&str; 6] = [
+    "RecordSet",
+    "Zone",
+    "ZoneClass",
+    "Provider",
+    "ZoneUnit",
+    "DNSRecord",
+];
+
+pub fn describe_metrics() {
+    describe_histogram!(REVIEWS, "Admission reviews, by kind and verdict.");
+}
 
 pub fn router(cluster: Arc<dyn Cluster>) -> Router {
     let timed_out = |_: BoxError| async {
@@ -56,7 +72,22 @@ async fn validate(
             ),
         )
     };
-    let review: Review<'_> =
-        serde_json::from_slice(&body).map_err(|error| malformed(error.to_string()))?;
-    review.answer(&*cluster).await.map(Json).map_err(malformed)
+    let start = Instant::now();
+    let review: Result<Review<'_>, _> = serde_json::from_slice(&body);
+    let answer = match &review {
+        Ok(review) => review.answer(&*cluster).await,
+        Err(error) => Err(error.to_string()),
+    };
+    let kind = review
+        .ok()
+        .and_then(|review| KINDS.into_iter().find(|kind| *kind == review.kind()));
+    let verdict = match answer.as_ref().map(|answer| &answer["response"]) {
+        Ok(response) if response["allowed"] == true => "allowed",
+        Ok(response) if response["status"]["code"] == 503 => "unchecked",
+        Ok(_) => "denied",
+        Err(_) => "malformed",
+    };
+    histogram!(REVIEWS, "kind" => kind.unwrap_or("other"), "verdict" => verdict)
+        .record(start.elapsed());
+    answer.map(Json).map_err(malformed)
 }

@@ -332,7 +332,12 @@ impl Worker {
             .is_some_and(|(_, retry)| *retry <= Instant::now());
         if let Some(zones) = account.zones().filter(|_| is_due) {
             let parameters = unit.spec.zone.parameters.as_ref().unwrap_or(&Json::Null);
-            let failure = zones.configure(&session.zone, parameters).await.err();
+            let call = zones.configure(&session.zone, parameters);
+            let failure = self
+                .engine
+                .call(&session.provider.metadata.name, "configure_zone", call)
+                .await
+                .err();
             let retry = Instant::now() + self.engine.settings.interval.min(Duration::from_secs(60));
             self.unconfigured =
                 failure.map(|error| (Some((error.reason(), error.to_string())), retry));

@@ -16,6 +16,7 @@ use crate::engine::{Engine, now};
 /// One unit's dealings with the zones of one account.
 pub struct Locator<'a> {
     engine: &'a Engine,
+    provider: &'a str,
     unit: &'a Unit,
     account: &'a dyn Account,
     search: Search<'a>,
@@ -32,6 +33,7 @@ impl<'a> Locator<'a> {
         let id_field = engine.caches.built_in[provider].adapter.zone_id_field();
         Self {
             engine,
+            provider: &engine.caches.built_in[provider].rules.metadata.name,
             unit,
             account,
             search: Search::new(unit, account.id(), id_field),
@@ -55,9 +57,10 @@ impl<'a> Locator<'a> {
     /// The unit's zone, created if need be and allowed.
     pub async fn find_or_create(&self, mode: Mode) -> Result<(Binding, ExternalZone), Halt> {
         let zone = match self.account.zones() {
-            None => self
-                .search
-                .choose_existing(self.account.find_zones(&self.domain).await?)?,
+            None => self.search.choose_existing(
+                self.call("find_zone", self.account.find_zones(&self.domain))
+                    .await?,
+            )?,
             Some(zones) => match self.find(zones).await? {
                 Ok(zone) => zone,
                 Err(rivals) => self.create(zones, &rivals, mode).await?,
@@ -76,10 +79,21 @@ impl<'a> Locator<'a> {
             Ok(_) | Err(Halt::Stuck((Reason::ExternalResourceNotFound, _))) => return Ok(()),
             Err(halt) => return Err(halt),
         };
-        external::check_empty(&self.domain, &self.account.open(&zone).list().await?)?;
-        zones.delete(&zone).await?;
+        external::check_empty(
+            &self.domain,
+            &self.call("list", self.account.open(&zone).list()).await?,
+        )?;
+        self.call("delete_zone", zones.delete(&zone)).await?;
         tracing::info!(zone = %self.unit.metadata.key(), id = zone.id, "deleted the external zone");
         Ok(())
+    }
+
+    async fn call<T>(
+        &self,
+        operation: &'static str,
+        call: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        self.engine.call(self.provider, operation, call).await
     }
 
     fn claim(&self, zone: &ExternalZone) -> Result<Binding, Halt> {
@@ -98,24 +112,32 @@ impl<'a> Locator<'a> {
         zones: &dyn Zones,
     ) -> Result<Result<ExternalZone, Vec<ExternalZone>>, Halt> {
         if let Some(id) = self.search.known_id()?
-            && let Some(zone) = self.search.check_known(zones.get(id).await?)?
+            && let Some(zone) = self
+                .search
+                .check_known(self.call("find_zone", zones.get(id)).await?)?
         {
             return Ok(Ok(zone));
         }
-        let zone = match self
-            .search
-            .choose(self.account.find_zones(&self.domain).await?)
-        {
+        let zone = match self.search.choose(
+            self.call("find_zone", self.account.find_zones(&self.domain))
+                .await?,
+        ) {
             Choice::Take(zone) => zone,
             Choice::TakeIfEmpty(zone) => {
-                match external::check_empty(&self.domain, &self.account.open(&zone).list().await?) {
+                match external::check_empty(
+                    &self.domain,
+                    &self.call("list", self.account.open(&zone).list()).await?,
+                ) {
                     Ok(()) => zone,
                     Err(_) => return Ok(Err(vec![zone])),
                 }
             }
             Choice::None { rivals } => return Ok(Err(rivals)),
         };
-        Ok(Ok(zones.get(&zone.id).await?.unwrap_or(zone)))
+        Ok(Ok(self
+            .call("find_zone", zones.get(&zone.id))
+            .await?
+            .unwrap_or(zone)))
     }
 
     async fn create(
@@ -143,7 +165,10 @@ impl<'a> Locator<'a> {
         self.engine
             .report_unit(self.unit, Progress::Creating(&creation))
             .await?;
-        match zones.create(&self.domain, &creation.token).await {
+        match self
+            .call("create_zone", zones.create(&self.domain, &creation.token))
+            .await
+        {
             Ok(zone) => {
                 tracing::info!(zone = %self.unit.metadata.key(), id = zone.id, "created the external zone");
                 Ok(zone)

@@ -28,7 +28,7 @@ pub struct Cache<T> {
     pub objects: BTreeMap<ObjectKey, Arc<T>>,
     pub slots: BTreeMap<Slot, Vec<Arc<T>>>,
     /// The watch has delivered everything up to this version.
-    watermark: u64,
+    pub watermark: u64,
     /// Objects that we know are deleted, though the watch may still bring news of them.
     buried: HashSet<Box<str>>,
     /// While a list is under way, the objects that replies have told of: the list may be older.

@@ -1,6 +1,7 @@
 //! One kind in the cluster: its watch, its cache, and the writes that keep the cache current.
 
 mod cache;
+mod feed;
 mod raw;
 mod write;
 
@@ -13,7 +14,7 @@ use kube::core::ApiResource;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
 use parking_lot::RwLock;
-use tokio::sync::watch;
+use tokio::time::Instant;
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::ObjectKey;
@@ -21,6 +22,7 @@ use zonewarden_rules::plan::batch::backoff;
 
 pub use cache::Cached;
 use cache::{Cache, Change};
+pub use feed::Feed;
 use raw::Raw;
 pub use write::{Error, timed};
 
@@ -33,15 +35,14 @@ pub struct Store<T> {
     selector: String,
     cache: RwLock<Cache<T>>,
     listener: RwLock<Option<Listener<T>>>,
-    /// Ok from the first complete list on; until then, what is in the way.
-    synced: watch::Sender<Result<(), String>>,
+    pub feed: Feed,
 }
 
 impl<T: Cached> Store<T> {
     pub fn new(client: &Client, resource: ApiResource) -> Self {
         Self {
             client: client.clone(),
-            synced: watch::Sender::new(Err(format!("{} are not listed yet", resource.plural))),
+            feed: Feed::new(&resource.plural),
             resource,
             namespace: None,
             selector: String::new(),
@@ -123,12 +124,17 @@ impl<T: Cached> Store<T> {
         all
     }
 
-    pub fn synced(&self) -> watch::Receiver<Result<(), String>> {
-        self.synced.subscribe()
-    }
-
     /// Keeps the cache current, for ever. While the watch is broken the cache stays as it was.
     pub async fn watch(&self) {
+        loop {
+            tokio::select! {
+                () = self.list_and_watch() => {}
+                () = self.feed.relist_wanted() => {}
+            }
+        }
+    }
+
+    async fn list_and_watch(&self) {
         let api: Api<Raw> = match &self.namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource),
             None => Api::all_with(self.client.clone(), &self.resource),
@@ -136,20 +142,22 @@ impl<T: Cached> Store<T> {
         let mut events =
             watcher::watcher(api, watcher::Config::default().labels(&self.selector)).boxed();
         let mut listed = BTreeMap::new();
-        let mut failures = 0;
+        let (mut failures, mut began) = (0, Instant::now());
         while let Some(event) = events.next().await {
             match event {
                 Ok(Event::Init) => {
                     listed.clear();
+                    began = Instant::now();
                     self.cache.write().start_list();
                 }
                 Ok(Event::InitApply(raw)) => {
+                    self.feed.note_answering();
                     listed.extend(self.read(&raw).map(|object| (object.meta().key(), object)))
                 }
                 Ok(Event::InitDone) => {
                     failures = 0;
                     self.change(|cache| cache.finish_list(std::mem::take(&mut listed)));
-                    self.synced.send_modify(|synced| *synced = Ok(()));
+                    self.feed.note_listed(began);
                 }
                 Ok(Event::Apply(raw)) => match self.read(&raw) {
                     Some(object) => self.change(|cache| cache.watched(object)),
@@ -171,6 +179,7 @@ impl<T: Cached> Store<T> {
                     .await;
                 }
             }
+            self.feed.note_delivered(self.cache.read().watermark);
         }
     }
 
@@ -186,8 +195,7 @@ impl<T: Cached> Store<T> {
             other => format!("cannot watch {plural}: {other}"),
         };
         tracing::warn!("{why}");
-        self.synced
-            .send_modify(|synced| *synced = synced.clone().map_err(|_| why));
+        self.feed.note_trouble(why);
     }
 
     /// An unreadable object counts as absent, which never deletes anything.

@@ -208,6 +208,7 @@ impl<T: Cached> Store<T> {
     }
 
     fn absorb(&self, raw: &Raw) {
+        self.feed.note_reply(raw.version());
         if let Some(object) = self.read(raw) {
             self.change(|cache| cache.replied(object));
         }

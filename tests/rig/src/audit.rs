@@ -19,18 +19,20 @@ pub fn policy(user: &str) -> Value {
     // Asking who one is, or what one may do, is a POST that stores nothing.
     let questions = json!([{"group": "authentication.k8s.io"}, {"group": "authorization.k8s.io"}]);
     json!({
-        "apiVersion": "audit.k8s.io/v1",
-        "kind": "Policy",
-        "omitStages": ["RequestReceived"],
-        "rules": [
-            {"level": "None", "resources": questions},
-            {
-                "level": "Metadata",
-                "users": [user],
-                "verbs": ["create", "update", "patch", "delete", "deletecollection"],
-            },
-        ],
-    })
+            "apiVersion": "audit.k8s.io/v1",
+            "kind": "Policy",
+            "omitStages": ["RequestReceived"],
+            "rules": [
+                {"level": "None", "resources": questions},
+    // The leader renews its Lease whether or not anything happens.
+    {"level": "None", "resources": [{"group": "coordination.k8s.io"}]},
+                {
+                    "level": "Metadata",
+                    "users": [user],
+                    "verbs": ["create", "update", "patch", "delete", "deletecollection"],
+                },
+            ],
+        })
 }
 
 pub fn read(log: &str) -> Result<Vec<ApiWrite>> {

@@ -41,7 +41,7 @@ pub struct Session {
     engine: Arc<Engine>,
     inbox: Arc<Inbox>,
     key: ObjectKey,
-    provider: Arc<Provider>,
+    pub provider: Arc<Provider>,
     scope: Arc<str>,
     mode: Mode,
     adopts_matching: bool,

@@ -39,7 +39,10 @@ impl Session {
             .into_iter()
             .filter_map(|name| self.take(name))
             .collect();
-        self.snapshot = self.records.list().await?;
+        self.snapshot = self
+            .engine
+            .call(&self.provider.metadata.name, "list", self.records.list())
+            .await?;
         self.confirmed = taken;
         self.drift = Drift::after(self.engine.settings.interval);
         Ok(())
@@ -47,16 +50,34 @@ impl Session {
 
     /// Makes the snapshot current for some names, by the cheapest means that the provider has.
     pub(super) async fn confirm(&mut self, taken: Vec<Taken>) -> Result<(), Error> {
-        if !taken.is_empty() && !self.records.is_unchanged().await? {
+        if !taken.is_empty() && !self.is_unchanged().await? {
             let full = |(name, _): &Taken| name.under(&self.zone.domain).ok();
             let names: Vec<Name> = taken.iter().filter_map(full).collect();
-            match self.records.read(&names).await? {
+            match self
+                .engine
+                .call(
+                    &self.provider.metadata.name,
+                    "read",
+                    self.records.read(&names),
+                )
+                .await?
+            {
                 Some(reading) => self.snapshot.refresh(&names, reading),
                 None => return self.load().await,
             }
         }
         self.confirmed.extend(taken);
         Ok(())
+    }
+
+    async fn is_unchanged(&mut self) -> Result<bool, Error> {
+        self.engine
+            .call(
+                &self.provider.metadata.name,
+                "check",
+                self.records.is_unchanged(),
+            )
+            .await
     }
 
     pub(super) async fn check_drift(&mut self, memory: &mut Memory) -> Result<(), Error> {
@@ -67,8 +88,7 @@ impl Session {
         }
         memory.forget_unless(|key| self.engine.caches.entries.get(key).is_some());
         self.drift.checks += 1;
-        self.drift.booked =
-            self.drift.checks >= CHECKS_PER_LIST || !self.records.is_unchanged().await?;
+        self.drift.booked = self.drift.checks >= CHECKS_PER_LIST || !self.is_unchanged().await?;
         self.drift.due = if self.drift.booked {
             self.records.book_drift_check()
         } else {
@@ -80,7 +100,14 @@ impl Session {
     /// Reports on the entries whose changes have reached all of the provider's servers.
     pub(super) async fn follow_tickets(&mut self, memory: &mut Memory) -> Result<(), Error> {
         while let Some(ticket) = memory.ticket_to_poll() {
-            let is_live = self.records.is_live(&ticket).await?;
+            let is_live = self
+                .engine
+                .call(
+                    &self.provider.metadata.name,
+                    "poll",
+                    self.records.is_live(&ticket),
+                )
+                .await?;
             let (mut reports, mut slots) = (Vec::new(), Vec::new());
             for written in memory.polled(is_live) {
                 let slot = &written.order.slot;

@@ -34,7 +34,15 @@ impl Session {
                 return Ok(());
             }
             let changes = batch::changes(&transactions);
-            let error = match self.records.apply(&changes).await {
+            let error = match self
+                .engine
+                .call(
+                    &self.provider.metadata.name,
+                    "apply",
+                    self.records.apply(&changes),
+                )
+                .await
+            {
                 Ok(applied) => {
                     self.applied(&transactions, &changes, applied, memory);
                     continue;
@@ -173,11 +181,12 @@ impl Session {
         {
             tracing::debug!(zone = %self.key, record = %change.key, deleted = change.after.is_none(), "changed a record");
             memory.written(entry);
+            let is_repair = entry.is_done() && change.after.is_some();
+            if is_repair {
+                crate::telemetry::drift_repaired(&self.provider.metadata.name);
+            }
             let sets = &self.engine.caches.record_sets;
-            if let Some(holder) = sets
-                .get(&entry.order.holder.key)
-                .filter(|_| entry.is_done() && change.after.is_some())
-            {
+            if let Some(holder) = sets.get(&entry.order.holder.key).filter(|_| is_repair) {
                 let what = if change.before.is_some() {
                     "changed"
                 } else {

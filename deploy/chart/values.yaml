@@ -1,0 +1,112 @@
+# A cluster has one Zonewarden, so the chart's objects are named `zonewarden` whatever the release is
+# called. The release's namespace holds the ledger: keep to the same one.
+
+image:
+  # No image is published yet. Build deploy/Dockerfile, push it, and name it here.
+  repository: localhost/zonewarden
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Used instead of the tag if given, as sha256:...
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Every replica serves admission, and one runs the controllers.
+replicas: 2
+podDisruptionBudget:
+  # Left out with a single replica, which would block every drain.
+  enabled: true
+
+# How often zones are checked for drift.
+interval: 1m
+# How much of each provider account's documented request limit to use.
+providerRatePercent: 80
+# error, warn, info, debug or trace.
+logLevel: info
+# text or json.
+logFormat: text
+# More flags; see `zonewarden --help`.
+extraArgs: []
+# More environment variables, in the form that a container takes.
+env: []
+envFrom: []
+extraVolumes: []
+extraVolumeMounts: []
+
+webhook:
+  # The API server must be able to reach the pods on this port. Private GKE clusters allow 10250.
+  port: 9443
+  # How long a self-signed certificate is valid. It is renewed at two thirds of that.
+  certificateLifetime: 365d
+
+# Has cert-manager issue the webhook's certificate. Zonewarden then only reads the Secret.
+certManager:
+  enabled: false
+  # An issuer of your own, as {name, kind}. By default the chart makes a self-signed one.
+  issuerRef: {}
+
+serviceAccount:
+  # For a cloud identity, such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+rbac:
+  # The namespaces whose Secrets identities may name. Empty means all. Secrets are only ever read by
+  # name, never listed.
+  secretNamespaces: []
+  # Lets the built-in admin and edit roles manage Zones and RecordSets, and view read them.
+  aggregate: true
+
+# For clusters whose API server cannot reach pod addresses. Replicas then need a node each.
+hostNetwork: false
+# Defaults to ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
+dnsPolicy: ""
+
+# 10,000 records take about 75 MiB.
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# By default replicas prefer different nodes.
+topologySpreadConstraints: []
+
+# On OpenShift, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+networkPolicy:
+  enabled: false
+  # Who may call the webhook and the metrics, as NetworkPolicy peers. Empty means anyone.
+  webhookFrom: []
+  metricsFrom: []
+  # Egress rules. Empty leaves egress open; otherwise allow the API server, DNS and your providers.
+  egress: []
+
+metrics:
+  # Serves /metrics, /healthz and /readyz.
+  port: 7979
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+grafanaDashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
