@@ -1,6 +1,6 @@
 DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
 
-.PHONY: demo test bench conformance generate tools
+.PHONY: demo test test-install bench conformance generate tools
 
 # Refuses a bad manifest and serves a good one, with real servers on loopback.
 demo: tools
@@ -11,6 +11,14 @@ test: tools
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo test --locked --workspace
+
+# Installs the last commit from its git URL, away from the checkout, and gives that binary the main job.
+test-install: tools
+	root=$$(mktemp -d) && trap 'rm -rf "$$root"' EXIT && \
+	(cd "$$root" && $(if $(CARGO_TARGET_DIR),CARGO_TARGET_DIR="$(abspath $(CARGO_TARGET_DIR))") \
+		cargo install --locked --root "$$root" --git "file://$(CURDIR)" \
+		--rev "$$(git -C "$(CURDIR)" rev-parse HEAD)" zonewarden) && \
+	ZONEWARDEN_BINARY="$$root/bin/zonewarden" cargo test --locked --workspace --test e2e chart::main_job
 
 # Runs every scenario, or only some: make bench ARGS="admission records=1000"
 bench: tools

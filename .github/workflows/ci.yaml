@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        # Cargo cannot install from a shallow clone.
+        with: {fetch-depth: 0}
       - run: rustup toolchain install 1.95 --component rustfmt,clippy && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
@@ -24,6 +26,7 @@ jobs:
           echo '/dev/shm/zonewarden-bind-*/{,**} rwk,' | sudo tee -a /etc/apparmor.d/local/usr.sbin.named
           sudo apparmor_parser --replace /etc/apparmor.d/usr.sbin.named
       - run: .ci/run
+      - run: make test-install
 
   # The tag vX.Y.Z publishes the image and the chart to this repository owner's container registry.
   publish:

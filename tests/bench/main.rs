@@ -3,6 +3,7 @@
 //! An argument is a scenario's name, or `name=size`. With none, all run at their default sizes.
 
 mod admission;
+mod failover;
 mod measure;
 mod records;
 mod route53;
@@ -15,8 +16,9 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 3] = [
+const SCENARIOS: [(&str, usize); 4] = [
     ("admission", 100_000),
+    ("failover", 10_000),
     ("records", 10_000),
     ("route53", 1000),
 ];
@@ -41,6 +43,7 @@ async fn main() -> Result<()> {
 async fn run(name: &str, size: usize) -> Result<Table> {
     match name {
         "admission" => admission::run(size).await,
+        "failover" => failover::run(size).await,
         "records" => records::run(size).await,
         "route53" => route53::run(size).await,
         _ => bail!("this scenario has no code"),

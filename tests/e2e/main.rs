@@ -3,6 +3,7 @@
 mod admission;
 mod adoption;
 mod any_order;
+mod chart;
 mod cloudflare;
 mod conformance;
 mod crash;

@@ -1,6 +1,6 @@
 //! What one test works in: its own namespace, domain and BIND, on a shared or a private cluster.
 
-use std::{fs, path::PathBuf, sync::Arc, time::Duration};
+use std::{env, fs, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -18,6 +18,12 @@ pub const QUIET: Duration = Duration::from_secs(3);
 const NEVER: &str = "1h";
 
 const LOG_LINES_SHOWN: usize = 60;
+
+/// The binary under test: `ZONEWARDEN_BINARY`, or else the one that Cargo has built.
+pub fn binary() -> PathBuf {
+    let built = || env!("CARGO_BIN_EXE_zonewarden").into();
+    env::var_os("ZONEWARDEN_BINARY").map_or_else(built, PathBuf::from)
+}
 
 struct Stack {
     zonewarden: Mutex<Zonewarden>,
@@ -39,7 +45,7 @@ impl Private {
 
     async fn start(self) -> Result<Arc<Stack>> {
         let mut cluster = Cluster::start().await?;
-        let zonewarden = Zonewarden::builder(env!("CARGO_BIN_EXE_zonewarden"))
+        let zonewarden = Zonewarden::builder(binary())
             .args(&["--interval", self.interval])
             .start(&cluster)
             .await?;

@@ -2,13 +2,15 @@
 
 use std::{iter, net::SocketAddr};
 
-use anyhow::Result;
-use kube::{Client, Config};
+use anyhow::{Context, Result};
+use k8s_openapi::api::{authentication::v1::TokenRequest, core::v1::ServiceAccount};
+use kube::{Api, Client, Config, api::PostParams};
 use rcgen::{Certificate, KeyPair};
 use serde_json::json;
 
 use crate::{
-    ApiWrite, Kube, Kubectl, Process, Scratch, audit, etcd::Etcd, free_address, object, tools,
+    ApiWrite, Kube, Kubectl, Process, Scratch, audit, etcd::Etcd, free_address, object,
+    subnet::Subnet, tools,
 };
 
 const ZONEWARDEN_USER: &str = "zonewarden";
@@ -17,6 +19,7 @@ pub struct Cluster {
     controller_manager: Option<Process>,
     api_server: Process,
     _etcd: Etcd,
+    _services: Subnet,
     access: Access,
     dir: Scratch,
 }
@@ -29,10 +32,10 @@ struct Access {
 }
 
 impl Access {
-    fn kube(&self) -> Result<Kube> {
+    fn kube(&self, token: &str) -> Result<Kube> {
         let mut config = Config::new(format!("https://{}", self.address).parse()?);
         config.root_cert = Some(vec![self.certificate.der().to_vec()]);
-        config.auth_info.token = Some(self.admin_token.clone().into());
+        config.auth_info.token = Some(token.into());
         // A retry would hide the refusal that a test is looking for.
         config.default_retry = false;
         Ok(Kube::new(Client::try_from(config)?))
@@ -45,6 +48,7 @@ impl Cluster {
         let dir = Scratch::new("cluster")?;
         let etcd = Etcd::start(&dir).await?;
         let address = free_address()?;
+        let services = Subnet::reserve()?;
         let serving = rcgen::generate_simple_self_signed([address.ip().to_string()])?;
         let signing = KeyPair::generate()?;
         let (admin_token, zonewarden_token) = (token(), token());
@@ -65,7 +69,7 @@ impl Cluster {
             format!("--secure-port={}", address.port()),
             "--endpoint-reconciler-type=none".to_owned(),
             // On loopback, so that a local process can stand behind a Service.
-            "--service-cluster-ip-range=127.1.0.0/24".to_owned(),
+            format!("--service-cluster-ip-range={services}"),
             "--authorization-mode=RBAC".to_owned(),
             "--service-account-issuer=https://kubernetes.default.svc".to_owned(),
             file_flag(
@@ -92,7 +96,7 @@ impl Cluster {
             certificate: serving.cert,
             admin_token,
         };
-        let kube = access.kube()?;
+        let kube = access.kube(&access.admin_token)?;
         api_server
             .ready(async || {
                 kube.get_text("/readyz").await?;
@@ -105,6 +109,7 @@ impl Cluster {
             controller_manager: None,
             api_server,
             _etcd: etcd,
+            _services: services,
             access,
             dir,
         };
@@ -128,7 +133,23 @@ impl Cluster {
 
     /// A new administrator's client. It belongs to the calling runtime, so tests cannot share one.
     pub fn kube(&self) -> Result<Kube> {
-        self.access.kube()
+        self.kube_with(&self.access.admin_token)
+    }
+
+    pub fn kube_with(&self, token: &str) -> Result<Kube> {
+        self.access.kube(token)
+    }
+
+    /// A new token of a ServiceAccount.
+    pub async fn token(&self, namespace: &str, account: &str) -> Result<String> {
+        let accounts: Api<ServiceAccount> = Api::namespaced(self.kube()?.client(), namespace);
+        let (params, request) = (PostParams::default(), TokenRequest::default());
+        let reply = accounts.create_token_request(account, &params, &request);
+        Ok(reply.await?.status.context("no token was issued")?.token)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.access.address
     }
 
     pub fn kubectl(&self) -> Result<Kubectl> {
@@ -151,6 +172,16 @@ impl Cluster {
 
     /// Writes a kubeconfig for any token, such as a ServiceAccount's, and returns its path.
     pub fn write_kubeconfig(&self, user: &str, token: &str) -> Result<String> {
+        self.write_kubeconfig_via(self.address(), user, token)
+    }
+
+    /// The same, for a client that reaches the API server through a [`crate::Relay`].
+    pub fn write_kubeconfig_via(
+        &self,
+        server: SocketAddr,
+        user: &str,
+        token: &str,
+    ) -> Result<String> {
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
@@ -158,7 +189,7 @@ impl Cluster {
             "contexts": [{"name": "rig", "context": {"cluster": "rig", "user": user}}],
             "users": [{"name": user, "user": {"token": token}}],
             "clusters": [{"name": "rig", "cluster": {
-                "server": format!("https://{}", self.access.address),
+                "server": format!("https://{server}"),
                 "certificate-authority": self.dir.file("tls.crt"),
             }}],
         });

@@ -179,7 +179,7 @@ fn refused_by_webhook_only() -> Value {
     record.with_spec(json!({"provider": {"name": "unknown.example.com"}}))
 }
 
-async fn http_get(address: SocketAddr, path: &str) -> Result<String> {
+pub(crate) async fn http_get(address: SocketAddr, path: &str) -> Result<String> {
     // Plain HTTP needs no roots, and loading the system's is slow.
     let client = reqwest::Client::builder().tls_certs_only([]).no_proxy();
     let client = client.timeout(Duration::from_secs(10)).build()?;

@@ -1,0 +1,10 @@
+//! Zonewarden as Helm installs it: the chart's arguments, roles, Service and webhook configuration.
+
+mod certificates;
+mod election;
+mod installation;
+mod lifecycle;
+mod main_job;
+mod readiness;
+mod telemetry;
+mod values;
