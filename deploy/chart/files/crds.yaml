@@ -1649,6 +1649,148 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: cloudflareidentities.cloudflare.dns.appthrust.io
+spec:
+  group: cloudflare.dns.appthrust.io
+  names:
+    categories:
+    - dns
+    kind: CloudflareIdentity
+    plural: cloudflareidentities
+    singular: cloudflareidentity
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.account.id
+      name: Account
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          CloudflareIdentity names the API token with which Zonewarden reaches zones at
+          Cloudflare.
+        properties:
+          spec:
+            description: The token, and the account to use it in.
+            properties:
+              accessToken:
+                description: An API token of a user or of an account. It may be limited to some zones.
+                properties:
+                  secretRef:
+                    description: Where the token is kept, with no "Bearer" before it.
+                    properties:
+                      key:
+                        description: The key that holds the credential.
+                        type: string
+                      name:
+                        description: Name of the Secret.
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - secretRef
+                type: object
+              accountID:
+                description: >-
+                  Confines the identity to this account. Needed only to create zones with a token
+                  that reaches several accounts, or when the token's account cannot be discovered.
+                pattern: ^[0-9a-f]{32}$
+                type: string
+            required:
+            - accessToken
+            type: object
+          status:
+            description: The result of checking the credentials.
+            properties:
+              account:
+                description: What the credentials reach.
+                properties:
+                  id:
+                    description: The account's ID, or the server's address.
+                    type: string
+                required:
+                - id
+                type: object
+              conditions:
+                description: "Accepted: whether the spec is valid. Ready: whether the provider takes the credentials."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: CloudflareIdentity
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: rfc2136identities.rfc2136.dns.appthrust.io
 spec:
   group: rfc2136.dns.appthrust.io
@@ -1796,6 +1938,166 @@ spec:
         required:
         - spec
         title: Rfc2136Identity
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: route53identities.route53.dns.appthrust.io
+spec:
+  group: route53.dns.appthrust.io
+  names:
+    categories:
+    - dns
+    kind: Route53Identity
+    plural: route53identities
+    singular: route53identity
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.accountID
+      name: Account
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Route53Identity names an AWS account, and the roles that lead to it from
+          Zonewarden's own credentials.
+        properties:
+          spec:
+            description: The account and the way to it.
+            properties:
+              accountID:
+                description: >-
+                  The 12 digits of the account that holds the zones. Credentials for any other
+                  are not used.
+                pattern: ^[0-9]{12}$
+                type: string
+              assumeRoleChain:
+                description: Roles to assume in this order, each with the credentials of the one before.
+                items:
+                  description: An IAM role.
+                  properties:
+                    externalID:
+                      description: The external ID that the role's trust policy asks for, if any.
+                      type: string
+                    roleARN:
+                      description: Such as arn:aws:iam::123456789012:role/dns.
+                      pattern: ^arn:aws[^:]*:iam::[0-9]{12}:role/\S+$
+                      type: string
+                    sessionName:
+                      description: The name under which CloudTrail shows the calls. Defaults to zonewarden.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - roleARN
+                  type: object
+                type: array
+              credentials:
+                description: Where the first credentials come from.
+                properties:
+                  runtime:
+                    description: >-
+                      Write {}. Uses what the AWS SDK finds in Zonewarden's pod, such as Pod
+                      Identity, IRSA or keys in the environment.
+                    type: object
+                required:
+                - runtime
+                type: object
+              region:
+                description: Where STS is called, such as eu-west-1. It also selects the partition.
+                pattern: ^[a-z]{2,4}(-[a-z0-9]+)+-[0-9]+$
+                type: string
+            required:
+            - accountID
+            - credentials
+            - region
+            type: object
+          status:
+            description: The result of checking the credentials.
+            properties:
+              account:
+                description: What the credentials reach.
+                properties:
+                  id:
+                    description: The account's ID, or the server's address.
+                    type: string
+                required:
+                - id
+                type: object
+              conditions:
+                description: "Accepted: whether the spec is valid. Ready: whether the provider takes the credentials."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: Route53Identity
         type: object
     served: true
     storage: true
