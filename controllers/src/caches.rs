@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -32,6 +33,8 @@ pub struct Caches {
     pub(crate) entries: Arc<Store<Entry>>,
     pub(crate) namespaces: Arc<Store<Bare>>,
     pub(crate) built_in: Vec<BuiltIn>,
+    /// Whether another replica holds the Lease.
+    is_following: AtomicBool,
 }
 
 /// A provider that is compiled in.
@@ -77,6 +80,7 @@ impl Caches {
                 .into(),
             namespaces: store::<Namespace, _>(client).into(),
             built_in: built_in.collect::<Result<_, _>>()?,
+            is_following: AtomicBool::default(),
         })
     }
 
@@ -113,6 +117,11 @@ impl Caches {
         if !waiting.is_empty() {
             return Err(waiting.join("; "));
         }
+        // Only the leader applies Providers. In a rollout it may be of a release that lacks one, and
+        // it is not replaced until this replica is ready.
+        if self.is_following.load(Ordering::Relaxed) {
+            return Ok(());
+        }
         let mut names = self
             .built_in
             .iter()
@@ -122,6 +131,10 @@ impl Caches {
             .map_or(Ok(()), |key| {
                 Err(format!("Provider {key} is not applied yet"))
             })
+    }
+
+    pub(crate) fn set_following(&self, is_following: bool) {
+        self.is_following.store(is_following, Ordering::Relaxed);
     }
 
     /// Nothing may be concluded from an absence until this holds.

@@ -13,11 +13,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
-use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zonewarden_crds::FIELD_MANAGER;
 use zonewarden_rules::lease::{Holder, LEASE, MANDATE, Move, next_move};
 
+use crate::mandate::Mandate;
 use crate::{Caches, Settings, engine, telemetry};
 
 /// The name of the Lease.
@@ -27,36 +27,12 @@ const MARKS: &str = "dns.appthrust.io/resource-versions";
 const POLL: Duration = Duration::from_millis(500);
 const RENEW: Duration = Duration::from_secs(2);
 const CALL: Duration = Duration::from_secs(3);
+/// How long a handover waits for the writes under way.
+const DRAIN: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("a controller has crashed")]
 pub struct Crashed;
-
-/// Until when this replica may write.
-#[derive(Clone)]
-pub struct Mandate(Arc<Mutex<Instant>>);
-
-impl Mandate {
-    /// Returns at once, or never. The term's end drops every task, but a process that was frozen may
-    /// run one first.
-    pub async fn hold(&self) {
-        if !self.is_valid() {
-            std::future::pending().await
-        }
-    }
-
-    fn is_valid(&self) -> bool {
-        Instant::now() < self.end()
-    }
-
-    fn end(&self) -> Instant {
-        *self.0.lock()
-    }
-
-    fn set_end(&self, end: Instant) {
-        *self.0.lock() = end;
-    }
-}
 
 struct Elector<'a> {
     leases: Api<Lease>,
@@ -93,18 +69,32 @@ pub async fn run(
         };
         tracing::info!(identity = settings.identity, "leading");
         telemetry::leading(true);
+        let engine = engine::run(
+            client.clone(),
+            caches.clone(),
+            settings.clone(),
+            mandate.clone(),
+        );
+        tokio::pin!(engine);
         let ended = tokio::select! {
             biased;
             () = &mut stop => Some(Ok(())),
             () = elector.keep(&mandate) => None,
-            () = engine::run(client.clone(), caches.clone(), settings.clone(), mandate.clone()) => Some(Err(Crashed)),
+            () = &mut engine => Some(Err(Crashed)),
         };
-        mandate.set_end(Instant::now());
-        match ended {
-            Some(result) => break result,
-            None => tracing::warn!("no longer leading: the Lease could not be renewed"),
+        let Some(result) = ended else {
+            mandate.set_end(Instant::now());
+            tracing::warn!("no longer leading: the Lease could not be renewed");
+            continue;
+        };
+        // A write that landed after the next leader had read the zone would look foreign to it.
+        if !mandate.lay_down(Instant::now() + DRAIN).await {
+            tracing::warn!("a write is still under way, so the Lease is left to expire");
+            return result;
         }
+        break result;
     };
+    telemetry::leading(false);
     if let Err(error) = elector.release().await {
         tracing::warn!(error, "cannot hand the Lease over; it will expire");
     }
@@ -122,7 +112,7 @@ impl Elector<'_> {
     async fn campaign(&mut self) -> Mandate {
         loop {
             match self.attempt().await {
-                Ok(Some(sent)) => return Mandate(Arc::new(Mutex::new(sent + MANDATE))),
+                Ok(Some(sent)) => return Mandate::until(sent + MANDATE),
                 Ok(None) => sleep(POLL).await,
                 Err(error) => {
                     tracing::warn!(error, "cannot read or take the Lease");
@@ -137,6 +127,7 @@ impl Elector<'_> {
         self.observe().await?;
         let holder = self.holder();
         let next = next_move(holder, self.since.elapsed());
+        self.caches.set_following(next != Move::Take);
         match holder {
             _ if next == Move::Wait => {}
             Holder::Other => self.caches.catch_up(Some(self.since + MANDATE)).await,

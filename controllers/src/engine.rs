@@ -12,8 +12,8 @@ use tokio::task::JoinSet;
 use zonewarden_rules::plan::batch::backoff;
 
 use crate::core::{Teardown, Views};
-use crate::election::Mandate;
 use crate::events::Events;
+use crate::mandate::Mandate;
 use crate::provider::Providers;
 use crate::queue::{Job, Lane, Queue};
 use crate::store::Error;
@@ -76,7 +76,7 @@ impl Engine {
     async fn work(self: Arc<Self>) {
         loop {
             let (job, lane) = self.queue.pop().await;
-            self.mandate.hold().await;
+            let under_way = self.mandate.hold().await;
             let result = match &job {
                 Job::Provider(key) => self.restore_provider(key).await,
                 Job::Class(key) => self.reconcile_class(key).await,
@@ -84,6 +84,7 @@ impl Engine {
                 Job::Name(slot) => self.reconcile_name(slot, lane).await,
                 Job::Reports(slot) => self.store_reports(slot).await,
             };
+            drop(under_way);
             let succeeded = result.is_ok();
             self.settle(&job, lane, result);
             self.queue.finish(&job, lane);

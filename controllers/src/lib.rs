@@ -10,6 +10,7 @@ mod core;
 mod election;
 mod engine;
 mod events;
+mod mandate;
 mod permissions;
 mod provider;
 mod queue;

@@ -126,7 +126,9 @@ impl Engine {
         operation: &'static str,
         call: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        self.mandate.hold().await;
+        // A handover need not wait for a read, and listing a large zone takes long.
+        let is_read = matches!(operation, "check" | "find_zone" | "list" | "poll" | "read");
+        let _under_way = (!is_read).then_some(self.mandate.hold().await);
         let start = Instant::now();
         let reply = call.await;
         let result = match &reply {
