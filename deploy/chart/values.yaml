@@ -17,7 +17,7 @@ podDisruptionBudget:
   # Left out with a single replica, which would block every drain.
   enabled: true
 
-# How often zones are checked for drift.
+# How often zones are checked for drift, from 1s to 30d.
 interval: 1m
 # How much of each provider account's documented request limit to use.
 providerRatePercent: 80
@@ -36,7 +36,7 @@ extraVolumeMounts: []
 webhook:
   # The API server must be able to reach the pods on this port. Private GKE clusters allow 10250.
   port: 9443
-  # How long a self-signed certificate is valid. It is renewed at two thirds of that.
+  # How long a self-signed certificate is valid, from 10s to 3650d. It is renewed at two thirds of that.
   certificateLifetime: 365d
 
 # Has cert-manager issue the webhook's certificate. Zonewarden then only reads the Secret.

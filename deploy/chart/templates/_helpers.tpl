@@ -36,3 +36,15 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ index . 1 }}, name: {{ i
 subjects:
   - {kind: ServiceAccount, name: zonewarden, namespace: {{ (first .).Release.Namespace | quote }}}
 {{- end }}
+
+{{/* Fails on a duration that the binary would refuse. Takes (name, value, least seconds, most days). */}}
+{{- define "zonewarden.checkDuration" -}}
+{{- $units := dict "s" 1 "m" 60 "h" 3600 "d" 86400 }}
+{{- $seconds := 0.0 }}
+{{- range regexFindAll "[0-9]+[smhd]" (index . 1) -1 }}
+{{- $seconds = addf $seconds (mulf (regexFind "[0-9]+" .) (get $units (trunc -1 .))) }}
+{{- end }}
+{{- if or (lt $seconds (float64 (index . 2))) (gt $seconds (mulf (index . 3) 86400)) }}
+{{- fail (printf "%s must be from %ds to %dd, not %s" (index . 0) (index . 2) (index . 3) (index . 1)) }}
+{{- end }}
+{{- end }}

@@ -1,3 +1,5 @@
+{{- include "zonewarden.checkDuration" (list "interval" .Values.interval 1 30) }}
+{{- include "zonewarden.checkDuration" (list "webhook.certificateLifetime" .Values.webhook.certificateLifetime 10 3650) }}
 {{- if eq (int .Values.webhook.port) (int .Values.metrics.port) }}
 {{- fail "webhook.port and metrics.port must differ" }}
 {{- end -}}

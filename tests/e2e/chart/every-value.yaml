@@ -1,4 +1,4 @@
-# Every value of the chart, each away from its default.
+# Turns on all that the chart can render.
 image:
   repository: registry.example.com/zonewarden
   tag: unused
@@ -6,12 +6,11 @@ image:
   pullPolicy: Always
 imagePullSecrets: [{name: registry}]
 replicas: 3
-podDisruptionBudget: {enabled: false}
 interval: 1h30m
 providerRatePercent: 50
 logLevel: debug
 logFormat: json
-extraArgs: [--version]
+extraArgs: [--help]
 env: [{name: AWS_REGION, value: eu-west-1}]
 envFrom: [{secretRef: {name: settings}}]
 extraVolumes: [{name: cache, emptyDir: {}}]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use zonewarden_rig::{API_VERSION, Manifest, Pod, Release, eventually, object};
 
 use super::installation::{Installation, certificate_secret, crd, lease, will_log};
-use crate::world::assert_mentions;
+use crate::world::{assert_mentions, moved_to};
 
 #[tokio::test]
 async fn the_first_apply_after_readiness_succeeds_twenty_times_of_twenty() -> Result<()> {
@@ -87,7 +87,8 @@ async fn a_follower_is_ready_without_a_provider_that_the_leader_does_not_know() 
     .await?;
     let provider = object(API_VERSION, "Provider", "", &i.site.provider);
     assert_eq!(i.kube.find(&provider).await?, None);
-    let denial = i.kube.dry_run(&i.site.a("bad", "192.0.2.300")).await;
+    let bad = moved_to("default", &i.site.a("bad", "192.0.2.300"));
+    let denial = i.kube.dry_run(&bad).await;
     assert_mentions(
         &denial.unwrap_err().to_string(),
         &["is not an IPv4 address"],
