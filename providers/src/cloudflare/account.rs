@@ -121,7 +121,16 @@ impl Zones for Account {
     }
 
     async fn delete(&self, zone: &ExternalZone) -> Result<(), Error> {
-        match self.client.delete(&format!("zones/{}", zone.id)).await {
+        // Cloudflare deletes a zone whatever it holds, and the caller has not seen apex NS records.
+        let result = match ZoneRecords::new(self.client.clone(), zone).any_name().await {
+            Ok(None) => self.client.delete(&format!("zones/{}", zone.id)).await,
+            Ok(Some(name)) => Err(Error::Stale(format!(
+                "the zone is kept, because it has records that are not ours, such as at {name}; \
+                 remove them, or set the class's zoneDeletionPolicy to Retain"
+            ))),
+            Err(error) => Err(error),
+        };
+        match result {
             Err(Error::NoZone(_)) => Ok(()),
             other => other,
         }

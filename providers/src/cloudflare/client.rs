@@ -11,6 +11,7 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, redirect, retry
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value as Json;
+use tokio::time::Instant;
 use zonewarden_crds::Reason;
 use zonewarden_rules::clip;
 
@@ -25,8 +26,12 @@ const MAX_THROTTLES: usize = 4;
 /// How long Cloudflare blocks, in seconds, if it does not say.
 const BLOCK: u64 = 300;
 
-/// Codes for a zone ID that names nothing.
-const NO_ZONE: [u32; 2] = [1001, 7003];
+/// The code for a malformed zone ID.
+const NO_ROUTE: u32 = 7003;
+/// Codes for a zone that was deleted or never was, but also for a bad body and a bad token.
+const MAYBE_NO_ZONE: [u32; 2] = [1001, 9109];
+/// The code for a zone that has as many records as its plan allows.
+const QUOTA: u32 = 81045;
 /// Codes for a zone or record that is there already, is in the way, or is gone.
 const STALE: [u32; 7] = [1061, 81044, 81053, 81054, 81056, 81057, 81058];
 
@@ -40,7 +45,8 @@ pub struct Endpoint {
 pub struct Client {
     pub endpoint: Endpoint,
     pub token: Arc<str>,
-    pub budget: Arc<Budget>,
+    /// Each request counts against all of these.
+    pub budgets: Vec<Arc<Budget>>,
 }
 
 /// The envelope of a success.
@@ -123,6 +129,14 @@ impl Client {
         reply.await.map(drop)
     }
 
+    pub fn book_drift_check(&self, requests: usize) -> Instant {
+        let turns = self
+            .budgets
+            .iter()
+            .map(|budget| budget.book_drift_check(requests));
+        turns.fold(Instant::now(), Instant::max)
+    }
+
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let Endpoint { http, base_url } = &self.endpoint;
         // This marks the header as sensitive.
@@ -135,11 +149,15 @@ impl Client {
         request: impl Fn() -> RequestBuilder,
     ) -> Result<Reply<T>, Error> {
         for _ in 0..MAX_THROTTLES {
-            self.budget.spend().await?;
+            for budget in &self.budgets {
+                budget.spend().await?;
+            }
             let response = request().send().await.map_err(broken)?;
             let status = response.status();
             if status == StatusCode::TOO_MANY_REQUESTS {
-                self.budget.pause(retry_after(&response));
+                for budget in &self.budgets {
+                    budget.pause(retry_after(&response));
+                }
                 continue;
             }
             let body = read(response).await?;
@@ -169,15 +187,22 @@ impl Client {
             .collect();
         let said = said.join(": ").replace(&*self.token, "[token]");
         let said = clip(&said, 400);
+        let is_no_zone = causes().any(|Complaint { code, message, .. }| {
+            *code == NO_ROUTE || MAYBE_NO_ZONE.contains(code) && message.contains("zone identifier")
+        });
         match status {
+            _ if is_no_zone => Error::NoZone(format!("Cloudflare has no such zone: {said}")),
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Error::Denied(format!(
                 "Cloudflare denies access: {said}; check the token's permissions and zones"
             )),
-            _ if has(&NO_ZONE) => Error::NoZone(format!("Cloudflare has no such zone: {said}")),
             _ if has(&STALE) => Error::Stale(format!("Cloudflare reports a conflict: {said}")),
             _ => Error::Refused(format!("Cloudflare refuses: {said}")),
         }
     }
+}
+
+pub fn is_over_quota(error: &Error) -> bool {
+    matches!(error, Error::Refused(said) if said.contains(&format!("(code {QUOTA})")))
 }
 
 fn retry_after(response: &Response) -> Duration {

@@ -7,6 +7,7 @@ mod account;
 mod batch;
 mod client;
 mod paging;
+mod quota;
 mod record;
 mod records;
 #[cfg(test)]
@@ -102,13 +103,17 @@ impl Provider for Cloudflare {
         let endpoint = self.endpoint.get_or_init(|| Endpoint::new(&self.base_url));
         let mut client = Client {
             endpoint: endpoint.clone()?,
-            budget: self.budget(&digest(token, 16)),
+            budgets: vec![self.budget(&digest(token, 16))],
             token: token.into(),
         };
         let reach = token::discover(&client, confined_to.as_deref()).await?;
         // Only a token that is seen to reach an account may spend, or pause, that account's budget.
         if let Some(account) = &reach.proven {
-            client.budget = self.budget(account);
+            // A user's limit holds across accounts, so such a token keeps its own budget as well.
+            if !reach.is_users() {
+                client.budgets.clear();
+            }
+            client.budgets.insert(0, self.budget(account));
         }
         Ok(Arc::new(account::Account {
             client,

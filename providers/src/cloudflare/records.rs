@@ -10,8 +10,9 @@ use zonewarden_rules::observed::{Change, Observed, Snapshot};
 use zonewarden_rules::record::Data;
 
 use super::batch::{self, Batch, Outcome};
-use super::client::Client;
+use super::client::{self, Client};
 use super::paging::Listing;
+use super::quota::{self, Quota};
 use super::record::{self, Attributes, Record};
 use crate::{Applied, Error, ExternalZone, Records};
 
@@ -24,6 +25,7 @@ pub struct ZoneRecords {
     domain: Name,
     /// How many requests the last listing took.
     listing_cost: usize,
+    quota: Quota,
 }
 
 impl ZoneRecords {
@@ -33,7 +35,15 @@ impl ZoneRecords {
             path: format!("zones/{}/dns_records", zone.id),
             domain: zone.domain.clone(),
             listing_cost: 1,
+            quota: Quota::default(),
         }
+    }
+
+    /// The name of any one record, even of one that snapshots leave out.
+    pub async fn any_name(&mut self) -> Result<Option<Name>, Error> {
+        let records = self.everything().await?;
+        let data = records.iter().filter(|record| record.kind != "SOA");
+        Ok(data.map(|record| record::name(&record.name)).min())
     }
 
     async fn fetch(&self, query: &[(&str, &str)]) -> Result<(Vec<Record>, usize), Error> {
@@ -48,6 +58,7 @@ impl ZoneRecords {
     async fn everything(&mut self) -> Result<Vec<Record>, Error> {
         let (records, cost) = self.fetch(&[PER_PAGE]).await?;
         self.listing_cost = cost;
+        self.quota.listed(records.len());
         Ok(records)
     }
 
@@ -79,12 +90,9 @@ impl ZoneRecords {
     fn snapshot(&self, mut records: Vec<Record>) -> Snapshot {
         let mut snapshot = Snapshot::default();
         // Cloudflare does not list its own name servers. NS records at the apex are therefore
-        // someone's data, which must keep the zone from being deleted and stands in nobody's way.
-        let is_other = |record: &mut Record| {
-            let key = record.key();
-            key.is_none_or(|key| record.kind == "NS" && key.name == self.domain)
-        };
-        for other in records.extract_if(.., is_other) {
+        // someone's data, but stand in nobody's way. Deleting the zone looks for them itself.
+        records.retain(|record| record.kind != "NS" || record::name(&record.name) != self.domain);
+        for other in records.extract_if(.., |record| record.key().is_none()) {
             if other.kind != "SOA" {
                 snapshot.insert_other(record::name(&other.name));
             }
@@ -112,7 +120,7 @@ impl Records for ZoneRecords {
     }
 
     fn book_drift_check(&self) -> Instant {
-        self.client.budget.book_drift_check(self.listing_cost)
+        self.client.book_drift_check(self.listing_cost)
     }
 
     fn normalize(&self, data: &Data) -> Option<Data> {
@@ -128,6 +136,8 @@ impl Records for ZoneRecords {
     }
 
     async fn apply(&mut self, changes: &[Change]) -> Result<Applied, Error> {
+        let growth = quota::growth(changes);
+        self.quota.check(growth)?;
         let present = self.affected(changes).await.map_err(|error| match error {
             // No write was sent, so its fate is not in doubt.
             Error::Unavailable(message) => Error::Unreachable(message),
@@ -147,8 +157,14 @@ impl Records for ZoneRecords {
             Outcome::default()
         } else {
             let path = format!("{}/batch", self.path);
-            self.client.post(&path, &json!(batch)).await?
+            let answer = self.client.post(&path, &json!(batch)).await;
+            answer.inspect_err(|error| {
+                if client::is_over_quota(error) {
+                    self.quota.refused(growth, error);
+                }
+            })?
         };
+        self.quota.applied(growth);
         let records = batch.result(outcome).ok_or_else(|| {
             Error::Unavailable("Cloudflare's answer leaves out records that were written".into())
         })?;

@@ -30,6 +30,12 @@ struct Verification {
     status: String,
 }
 
+impl Reach {
+    pub fn is_users(&self) -> bool {
+        self.verify == USER_VERIFY
+    }
+}
+
 /// The token in a Secret, without the line break that an editor or `echo` leaves.
 pub fn read(secret: &[u8]) -> Result<&str, IdentityError> {
     str::from_utf8(secret.trim_ascii())

@@ -66,10 +66,49 @@ async fn a_zone_is_absent_only_if_cloudflare_says_so() {
     assert_eq!(zones.get(&"0".repeat(32)).await, Ok(None));
     assert!(matches!(zones.get(&hidden).await, Err(Error::Denied(_))));
     let no_route = r#"{"success":false,"errors":[{"code":7000,"message":"No route"}]}"#;
-    for body in ["<html>Not found</html>", no_route] {
+    let bad_body = r#"{"errors":[{"code":1001,"message":"Request body is invalid."}]}"#;
+    for body in ["<html>Not found</html>", no_route, bad_body] {
         fake.inject(Fault::on("", Effect::Answer(404, body.into())));
         assert!(zones.get(&id).await.is_err(), "{body}");
     }
+    fake.remove_zone(&id);
+    assert_eq!(zones.get(&id).await, Ok(None));
+}
+
+#[tokio::test]
+async fn name_servers_at_the_apex_keep_a_zone_from_being_deleted() {
+    let fake = new_account();
+    fake.add_zone(DOMAIN).unwrap();
+    let record = json!({"name": "@", "type": "NS", "content": "ns.example.com"});
+    let id = fake.add_record(DOMAIN, record).unwrap();
+    let token = fake.token(TokenKind::User);
+    let account = connect(&provider(), &token, None).await.unwrap();
+    let zone = &account.find_zones(&domain()).await.unwrap()[0];
+    let zones = account.zones().unwrap();
+
+    assert!(matches!(zones.delete(zone).await, Err(Error::Stale(_))));
+    assert_eq!(fake.zones().len(), 1);
+    fake.remove_record(DOMAIN, &id).unwrap();
+    for _ in 0..2 {
+        assert_eq!(zones.delete(zone).await, Ok(()));
+        assert_eq!(fake.zones().len(), 0);
+    }
+}
+
+#[tokio::test]
+async fn a_users_token_has_one_budget_in_all_its_accounts() {
+    let (first, second, provider) = (new_account(), new_account(), provider());
+    let token = first.token(TokenKind::User);
+    second.welcome(&token);
+    let here = connect(&provider, &token, Some(&first.id)).await.unwrap();
+    let there = connect(&provider, &token, Some(&second.id)).await.unwrap();
+
+    first.inject(Fault::on("", Effect::Throttle(300)));
+    let calls = first.calls().len();
+    for account in [here, there] {
+        assert!(account.find_zones(&domain()).await.is_err());
+    }
+    assert_eq!(first.calls().len(), calls + 1);
 }
 
 #[tokio::test]

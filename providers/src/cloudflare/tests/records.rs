@@ -101,16 +101,15 @@ async fn a_set_whose_records_differ_equals_none_that_could_be_wanted() {
 }
 
 #[tokio::test]
-async fn other_types_apex_name_servers_and_unicode_names_are_all_seen() {
+async fn other_types_and_unicode_names_are_seen_and_apex_name_servers_are_in_no_way() {
     let mut zone = Fixture::on(Plan::Pro).await;
     zone.seed("svc", "HTTPS", "1 . alpn=h2");
     zone.seed("@", "NS", "ns.example.com");
     zone.seed("bücher", "TXT", "bare text");
     let snapshot = zone.records.list().await.unwrap();
-    for name in ["svc", ""] {
-        let node = snapshot.node(&key(name, "A").name);
-        assert!(node.has_others && node.sets.is_empty(), "{name}");
-    }
+    let node = snapshot.node(&key("svc", "A").name);
+    assert!(node.has_others && node.sets.is_empty());
+    assert_eq!(snapshot.node(&domain()), &Default::default());
     let key = key("xn--bcher-kva", "TXT");
     let set = zone.listed(&key).await.unwrap();
     assert_eq!(set.data, data(&key, &["bare text"], None));
@@ -164,4 +163,45 @@ async fn a_full_batch_takes_two_calls_and_one_edit_lists_nothing() {
     zone.records.apply(&[edit]).await.unwrap();
     let calls = &zone.fake.calls()[start + 2..];
     assert!(calls.len() == 2 && calls[0].line.contains("name.exact="));
+}
+
+#[tokio::test]
+async fn what_cannot_fit_the_quota_is_refused_without_a_request() {
+    let mut zone = Fixture::on(Plan::Free).await;
+    let ids: Vec<_> = (0..197)
+        .map(|n| zone.seed(&format!("old-{n}"), "A", "192.0.2.1"))
+        .collect();
+    let changes: Vec<_> = (0..200).map(|n| creation(&format!("new-{n}"))).collect();
+    let mut calls = vec![&changes[..]];
+    while let Some(call) = calls.pop() {
+        if zone.records.apply(call).await.is_err() && call.len() > 1 {
+            let (first, second) = call.split_at(call.len() / 2);
+            calls.extend([second, first]);
+        }
+    }
+    assert_eq!(zone.fake.records(DOMAIN).unwrap().len(), 200);
+    assert!(zone.fake.writes().len() <= 10);
+
+    let (late, start) = ([creation("late")], zone.fake.calls().len());
+    let result = zone.records.apply(&late).await;
+    assert!(matches!(result, Err(Error::Refused(why)) if why.contains("quota")));
+    assert_eq!(zone.fake.calls().len(), start);
+
+    // Room shows in our own removal, in a listing, or after a while.
+    zone.write(&key("new-0", "A"), None).await.unwrap();
+    zone.records.apply(&late).await.unwrap();
+    for (id, is_listed) in ids.iter().zip([true, false]) {
+        let next = [creation(id)];
+        assert!(zone.records.apply(&next).await.is_err());
+        zone.fake.remove_record(DOMAIN, id).unwrap();
+        assert!(zone.records.apply(&next).await.is_err());
+        if is_listed {
+            zone.records.list().await.unwrap();
+        } else {
+            tokio::time::pause();
+            tokio::time::advance(std::time::Duration::from_secs(300)).await;
+            tokio::time::resume();
+        }
+        zone.records.apply(&next).await.unwrap();
+    }
 }

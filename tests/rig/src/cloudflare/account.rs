@@ -75,7 +75,7 @@ impl Account {
     }
 
     pub fn remove_zone(&self, id: &str) {
-        self.state.lock().zones.remove(id);
+        self.state.lock().remove_zone(id);
     }
 
     /// The account's zones, as the API describes them.

@@ -46,6 +46,9 @@ impl State {
             (_, [.., "tokens", "verify"]) => refuse(401, 1000, "Invalid API Token"),
             _ if token.status != "active" => denied(),
             (method, _) if method != "GET" && !token.may_write => denied(),
+            ("POST" | "PUT" | "PATCH", _) if !request.body.is_object() => {
+                refuse(400, 1001, "Request body is invalid.")
+            }
             ("GET", ["accounts"]) => {
                 let ids = match token.kind {
                     TokenKind::AccountForZones(_) => return denied(),
@@ -82,7 +85,17 @@ impl State {
         path: &[&str],
     ) -> Result<Value, Refusal> {
         let Some(zone) = self.zones.get_mut(id) else {
-            return refuse(404, 1001, "Invalid zone identifier");
+            return if self.deleted.contains(id) {
+                refuse(400, 1001, "Invalid zone identifier")
+            } else if id.len() == 32 && id.bytes().all(|c| c.is_ascii_hexdigit()) {
+                refuse(403, 9109, "Invalid zone identifier")
+            } else {
+                refuse(
+                    404,
+                    7003,
+                    "Could not route, perhaps your object identifier is invalid?",
+                )
+            };
         };
         if !request.token.reaches(zone) {
             return denied();
@@ -91,7 +104,7 @@ impl State {
         let result = match (request.method, path) {
             ("GET", []) => zone.describe(),
             // Cloudflare is not known to spare a zone that has records.
-            ("DELETE", []) => json!({"id": self.zones.remove(id).map(|zone| zone.id)}),
+            ("DELETE", []) => json!({"id": self.remove_zone(id)}),
             ("GET", ["dns_records"]) => {
                 let (records, limit) = (zone.records(), account.page_limit);
                 return request.page(records, &RECORD_FILTERS, RECORDS_PER_PAGE, limit);
@@ -104,6 +117,12 @@ impl State {
             _ => return no_route(),
         };
         Ok(json!({"result": result}))
+    }
+
+    pub fn remove_zone(&mut self, id: &str) -> Option<String> {
+        let id = self.zones.remove(id)?.id;
+        self.deleted.insert(id.clone());
+        Some(id)
     }
 
     pub fn create_zone(&mut self, account: &str, name: &str) -> Result<&mut Zone, Refusal> {

@@ -1,7 +1,7 @@
 //! What the fake holds: accounts, tokens and zones.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     time::Instant,
 };
 
@@ -34,6 +34,8 @@ pub struct State {
     /// By their secret.
     pub tokens: HashMap<String, Token>,
     pub zones: BTreeMap<String, Zone>,
+    /// The IDs of the zones that once were.
+    pub deleted: HashSet<String>,
 }
 
 pub struct AccountState {
