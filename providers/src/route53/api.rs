@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use aws_sdk_route53::Client;
-use tokio::time::{Instant, sleep_until};
+use aws_sdk_route53::error::SdkError;
+use tokio::time::{Instant, sleep, sleep_until};
 use zonewarden_crds::Reason;
 use zonewarden_rules::plan::batch::backoff;
 
@@ -33,6 +34,8 @@ const NEW_ZONES: Rate = Rate {
 const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// A busy zone is waited for at most so long at a time, whatever Route 53 asks.
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
 /// What an account may still send.
 pub struct Allowance {
@@ -105,32 +108,50 @@ impl Api {
         request: impl Fn(&'a Client) -> F,
     ) -> Result<T, Failure>
     where
-        F: Future<Output = Result<T, E>>,
-        Failure: From<E>,
+        F: Future<Output = Result<T, SdkError<E>>>,
+        Failure: From<SdkError<E>>,
     {
+        let mut obstacle = "";
         for attempt in 1..=ATTEMPTS {
             self.allowance.spend(cost).await.map_err(Failure::Other)?;
             self.keys.keep_fresh().await.map_err(unsigned)?;
             // The SDK's futures are large, and each caller's would otherwise contain one.
-            match Box::pin(request(&self.client)).await.map_err(Failure::from) {
-                Err(failure) if failure.is_throttle() => self.allowance.throttled(cost),
-                Err(failure) if failure.is("PriorRequestNotComplete") => {}
-                result => return result,
-            }
+            let (asked, failure) = match Box::pin(request(&self.client)).await {
+                Ok(answer) => return Ok(answer),
+                Err(error) => (retry_after(&error), Failure::from(error)),
+            };
             // Uneven, to fall out of step with the account's other clients.
-            let pause =
-                backoff(attempt, FIRST_PAUSE, LONGEST_PAUSE).mul_f64(1.0 - fastrand::f64() / 2.0);
-            self.allowance.requests.pause(pause);
+            let pause = backoff(attempt, FIRST_PAUSE, LONGEST_PAUSE)
+                .mul_f64(1.0 - fastrand::f64() / 2.0)
+                .max(asked.unwrap_or_default());
+            if failure.is_throttle() {
+                obstacle = "is limiting this account's requests";
+                self.allowance.throttled(cost);
+                self.allowance.requests.pause(pause);
+            } else if failure.is("PriorRequestNotComplete") {
+                // That is about one zone, and the account's others go on.
+                obstacle = "is still busy with an earlier change to this zone";
+                sleep(pause.min(LONGEST_SLEEP)).await;
+            } else {
+                if let Some(asked) = asked {
+                    self.allowance.requests.pause(asked);
+                }
+                return Err(failure);
+            }
         }
-        Err(Failure::Other(Error::Unreachable(
-            "Route 53 is limiting this account's requests; Zonewarden slows down and tries again"
-                .into(),
-        )))
+        Err(Failure::Other(Error::Unreachable(format!(
+            "Route 53 {obstacle}; Zonewarden slows down and tries again"
+        ))))
     }
 
     pub fn book_drift_check(&self, requests: usize) -> Instant {
         self.allowance.requests.book_drift_check(requests)
     }
+}
+
+fn retry_after<E>(error: &SdkError<E>) -> Option<Duration> {
+    let seconds = error.raw_response()?.headers().get("retry-after")?;
+    seconds.trim().parse().ok().map(Duration::from_secs)
 }
 
 /// The details are for the identity's status, which a Zone's tenants may not be able to read.

@@ -7,6 +7,7 @@ use std::error::Error as StdError;
 use std::io;
 
 use aws_sdk_route53::error::{ProvideErrorMetadata, SdkError};
+use hyper_util::client::legacy::Error as HttpError;
 use zonewarden_crds::Reason;
 use zonewarden_rules::clip;
 
@@ -63,6 +64,9 @@ impl<E: ProvideErrorMetadata + StdError + 'static> From<SdkError<E>> for Failure
             SdkError::ResponseError(_) => unknown("gave an answer that cannot be read"),
             _ if is_connection_refused(&error) => Self::Other(Error::Unreachable(
                 "the AWS endpoint refuses connections".into(),
+            )),
+            _ if causes(&error).any(HttpError::is_connect) => Self::Other(Error::Unreachable(
+                "cannot connect to the AWS endpoint".into(),
             )),
             _ => unknown("cannot be reached, or the connection broke"),
         }
@@ -151,10 +155,15 @@ impl Failure {
     }
 }
 
-fn is_connection_refused(error: &(dyn StdError + 'static)) -> bool {
+fn causes<'a, T: StdError + 'static>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a T> {
     std::iter::successors(Some(error), |&error| error.source())
-        .filter_map(|error| error.downcast_ref::<io::Error>())
-        .any(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+        .filter_map(|error| error.downcast_ref())
+}
+
+fn is_connection_refused(error: &(dyn StdError + 'static)) -> bool {
+    causes::<io::Error>(error).any(|error| error.kind() == io::ErrorKind::ConnectionRefused)
 }
 
 fn listed_messages(body: &str) -> String {

@@ -13,7 +13,7 @@ use aws_credential_types::Credentials;
 use aws_credential_types::credential_fn::provide_credentials_fn;
 use aws_credential_types::provider::ProvideCredentials;
 use parking_lot::Mutex;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use zonewarden_crds::Reason;
 use zonewarden_crds::route53::{Role, Route53IdentitySpec};
 
@@ -24,12 +24,16 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const CALL_DEADLINE: Duration = Duration::from_secs(20);
 /// Credentials are replaced this long before they expire.
 const MARGIN: Duration = Duration::from_secs(120);
+/// Credentials that last this long are used while another caller renews them.
+const SLACK: Duration = Duration::from_secs(5);
+/// How long after a failed renewal no request tries another.
+const COOLDOWN: Duration = Duration::from_secs(15);
 
 pub struct Keys {
     source: Source,
     current: Arc<Mutex<Credentials>>,
-    /// Lets one caller renew for all.
-    renewing: tokio::sync::Mutex<()>,
+    /// Lets one caller renew for all. Holds when and how the last renewal failed, if it did.
+    renewing: tokio::sync::Mutex<Option<(Instant, IdentityError)>>,
 }
 
 struct Source {
@@ -50,6 +54,13 @@ impl Keys {
             .identity_cache(IdentityCache::no_cache())
             .load()
             .await;
+        Self::with_config(spec, config).await
+    }
+
+    pub async fn with_config(
+        spec: Route53IdentitySpec,
+        config: SdkConfig,
+    ) -> Result<Self, IdentityError> {
         let source = Source { spec, config };
         Ok(Self {
             current: Arc::new(source.credentials().await?.into()),
@@ -79,11 +90,23 @@ impl Keys {
 
     /// Renews credentials that are about to expire. Fails only once they have.
     pub async fn keep_fresh(&self) -> Result<(), IdentityError> {
-        let _turn = self.renewing.lock().await;
+        let mut failed = match self.renewing.try_lock() {
+            Ok(turn) => turn,
+            Err(_) if self.last_for(SLACK) => return Ok(()),
+            Err(_) => self.renewing.lock().await,
+        };
         if self.last_for(MARGIN) {
             return Ok(());
         }
-        match self.renew().await {
+        let result = match &*failed {
+            Some((at, error)) if at.elapsed() < COOLDOWN => Err(error.clone()),
+            _ => {
+                let result = self.renew().await;
+                *failed = result.clone().err().map(|error| (Instant::now(), error));
+                result
+            }
+        };
+        match result {
             Err(_) if self.last_for(Duration::ZERO) => Ok(()),
             result => result,
         }

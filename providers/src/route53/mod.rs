@@ -5,11 +5,14 @@
 
 mod api;
 mod batch;
+mod denials;
 mod failure;
 mod keys;
 mod options;
 mod records;
 mod set;
+#[cfg(test)]
+mod tests;
 mod text;
 mod zones;
 

@@ -12,6 +12,7 @@ use zonewarden_rules::record::{Data, Key};
 
 use super::api::{Api, Cost};
 use super::batch::{self, Batch};
+use super::denials::Denials;
 use super::failure::Failure;
 use super::set::Set;
 use super::{options, text};
@@ -21,10 +22,6 @@ const PAGE: usize = 300;
 /// A little more than the 100 routed sets that a name and type can have.
 const NAME_PAGE: usize = 110;
 
-/// IAM denies one record in the same words as all of them. It is taken to deny all once it has
-/// denied so many names, each alone, and allowed none.
-const DENIALS_FOR_ALL: usize = 8;
-
 const CHANGE: &str = "ChangeResourceRecordSets";
 
 pub struct ZoneRecords {
@@ -32,8 +29,7 @@ pub struct ZoneRecords {
     id: String,
     /// How many sets the zone has, by the last listing and our changes since.
     size: usize,
-    /// The names that IAM has denied, until it allows a change.
-    denied: Option<HashSet<Name>>,
+    denials: Denials,
 }
 
 /// Where a page starts.
@@ -50,7 +46,7 @@ impl ZoneRecords {
             api,
             id,
             size: 0,
-            denied: Some(HashSet::new()),
+            denials: Denials::default(),
         }
     }
 
@@ -174,24 +170,13 @@ impl ZoneRecords {
                     == before.as_ref().map(|set| &set.data)
         }))
     }
+}
 
-    fn denial(&mut self, changes: &[Change]) -> Error {
-        if let (Some(denied), [first, rest @ ..]) = (&mut self.denied, changes)
-            && rest.iter().all(|change| change.key.name == first.key.name)
-        {
-            denied.insert(first.key.name.clone());
-            if denied.len() >= DENIALS_FOR_ALL {
-                return Error::Denied(format!(
-                    "IAM does not allow route53:{CHANGE} in this zone; \
-                     widen the policy of the identity's role"
-                ));
-            }
-        }
-        Error::Forbidden(format!(
-            "IAM does not allow route53:{CHANGE} for this record; \
-             widen the policy of the identity's role"
-        ))
-    }
+fn forbidden() -> Error {
+    Error::Forbidden(format!(
+        "IAM does not allow route53:{CHANGE} for this record; \
+         widen the policy of the identity's role"
+    ))
 }
 
 #[async_trait]
@@ -231,7 +216,12 @@ impl Records for ZoneRecords {
     }
 
     async fn apply(&mut self, changes: &[Change]) -> Result<Applied, Error> {
-        let mut result = self.submit(Batch::new(changes)?.plain()?).await;
+        let batch = Batch::new(changes)?.plain()?;
+        let names = changes.iter().map(|change| &change.key.name).collect();
+        if !self.denials.admits(&names) {
+            return Err(forbidden());
+        }
+        let mut result = self.submit(batch).await;
         if let Err(failure) = &result
             && self.is_phantom(failure, changes).await == Ok(true)
         {
@@ -242,7 +232,10 @@ impl Records for ZoneRecords {
         }
         let ticket = match result {
             Ok(ticket) => ticket,
-            Err(failure) if failure.is_access_denied() => return Err(self.denial(changes)),
+            Err(failure) if failure.is_access_denied() => {
+                self.denials.denied(&names);
+                return Err(forbidden());
+            }
             Err(failure) => return Err(failure.of_call(CHANGE)),
         };
         let in_place = |change: &Change| {
@@ -259,7 +252,7 @@ impl Records for ZoneRecords {
             .filter(|change| change.before.is_some())
             .count();
         self.size = (self.size + sets.len()).saturating_sub(removed);
-        self.denied = None;
+        self.denials.allowed(&names);
         Ok(Applied { sets, ticket })
     }
 

@@ -90,17 +90,19 @@ async fn a_refused_or_forbidden_record_fails_alone() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_denial_of_every_change_shows_on_the_zone_and_ends_with_no_edit() -> Result<()> {
+async fn a_denial_of_every_change_shows_on_the_records_and_ends_with_no_edit() -> Result<()> {
     let w = World::start("denied").await?;
     w.aws.forbid("");
-    let records: Vec<Value> = (0..30)
+    let records: Vec<Value> = (0..40)
         .map(|n| w.site.a(&format!("host-{n}"), "192.0.2.1"))
         .collect();
     w.apply_at_once(&records).await?;
-    let message = w
-        .fails(&w.site.zone(), "Programmed=False/ProviderAccessDenied")
-        .await?;
-    assert_mentions(&message, &["route53:ChangeResourceRecordSets in this zone"]);
+    for record in &records {
+        w.kube
+            .wait_for(record, "Programmed=False/ProviderAccessDenied")
+            .await?;
+    }
+    w.kube.programmed(&w.site.zone()).await?;
 
     w.aws.heal();
     w.all_programmed(&records).await?;

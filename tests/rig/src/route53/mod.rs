@@ -37,6 +37,8 @@ pub struct FakeRoute53 {
 impl FakeRoute53 {
     /// The account of the keys that the rig gives every program.
     pub const HOME: &str = "111111111111";
+    /// The ID of those keys.
+    pub const ACCESS_KEY: &str = crate::aws::ACCESS_KEY;
 
     /// It serves from a thread of its own, so tests with separate runtimes can share it.
     pub fn start() -> Result<Self> {

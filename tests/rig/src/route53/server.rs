@@ -45,8 +45,8 @@ async fn handle(
         let account = role.map_or(&caller, |role| &role.account).clone();
         let fault = cloud.account(&account).take_fault(call.action);
         let answer = match fault {
-            Some(Fault::Throttle) => Err(Refusal::throttled()),
-            Some(Fault::Busy) => Err(Refusal::new(
+            Some(Fault::Throttle | Fault::ThrottleFor(_)) => Err(Refusal::throttled()),
+            Some(Fault::Busy | Fault::BusyFor(_)) => Err(Refusal::new(
                 400,
                 "PriorRequestNotComplete",
                 "The zone is busy",
@@ -69,6 +69,9 @@ async fn handle(
         (Some(Fault::Hang | Fault::HangAfter), _) => std::future::pending().await,
         (Some(Fault::LoseReply), _) => {
             refuse(Refusal::new(500, "InternalFailure", "Something broke"))
+        }
+        (Some(Fault::ThrottleFor(seconds) | Fault::BusyFor(seconds)), Err(refusal)) => {
+            ([("retry-after", seconds.to_string())], refuse(refusal)).into_response()
         }
         (_, Ok(document)) => ([("content-type", "text/xml")], document).into_response(),
         (_, Err(refusal)) => refuse(refusal),

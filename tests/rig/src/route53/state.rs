@@ -76,8 +76,12 @@ pub enum Fault {
     /// The call is served, so that a fault injected after this one hits a later call.
     Spare,
     Throttle,
+    /// A throttle with this `Retry-After`.
+    ThrottleFor(u64),
     /// `PriorRequestNotComplete`.
     Busy,
+    /// The same, with this `Retry-After`.
+    BusyFor(u64),
     /// HTTP 503.
     Outage,
     /// IAM denies the call.
