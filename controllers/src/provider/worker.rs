@@ -62,7 +62,7 @@ struct Worker {
     inbox: Arc<Inbox>,
     footing: Footing,
     session: Option<Session>,
-    /// Outlives sessions, which end on any failure.
+    /// Outlives sessions, which end on most failures.
     memory: Memory,
     /// The last failure, and when to try again.
     stuck: Option<(Trouble, Instant)>,
@@ -113,11 +113,16 @@ impl Worker {
         let spec = &unit.spec.zone;
         let identity = (provider, unit.metadata.resolve(&spec.identity_ref));
         let credentials = self.engine.providers.credentials(&identity);
+        let mut access = credentials
+            .as_ref()
+            .map(|credentials| credentials.access.lock().clone())
+            .unwrap_or_default();
+        // With an account at hand, whether the provider can be reached is for the session to find out.
+        access.trouble.take_if(|error| {
+            error.reason == Reason::ProviderUnavailable && access.account.is_some()
+        });
         let footing = Footing {
-            access: credentials
-                .as_ref()
-                .map(|credentials| credentials.access.lock().clone())
-                .unwrap_or_default(),
+            access,
             settings: json!([
                 unit.metadata.uid,
                 spec.domain_name,
@@ -155,8 +160,9 @@ impl Worker {
                 }
             },
         };
-        // The next session plans every name anyway.
+        // Every name is planned again once the zone can be worked on.
         self.inbox.names.lock().clear();
+        self.session.iter_mut().for_each(Session::interrupt);
         self.engine
             .report_unit(unit, Progress::Stuck(trouble))
             .await?;
@@ -164,7 +170,6 @@ impl Worker {
     }
 
     fn give_up(&mut self, trouble: Trouble) -> (Trouble, Instant) {
-        self.session = None;
         self.failures += 1;
         // An outage ends by itself. Anything else waits for a person, and must not use up requests.
         let limit = if trouble.0 == Reason::ProviderUnavailable {
@@ -206,8 +211,7 @@ impl Worker {
         let Some(account) = account else {
             return trouble.map_or(Ok(Instant::now() + IDLE), |trouble| Err(trouble.into()));
         };
-        // Whether the provider can be reached is for the session to find out.
-        let trouble = trouble.filter(|(reason, _)| *reason != Reason::ProviderUnavailable);
+
         let mode = match (self.engine.is_paused(unit), &trouble) {
             (true, _) => Mode::Paused,
             (false, Some(_)) => Mode::DeletesOnly,
@@ -226,7 +230,7 @@ impl Worker {
             return self.release(unit).await;
         }
         let result = self
-            .program(provider, unit, &*account, mode, trouble.clone())
+            .program(provider, unit, &account, mode, trouble.clone())
             .await;
         // A failure with a credential that is known to be bad is that credential's fault.
         result.map_err(|halt| {
@@ -245,7 +249,7 @@ impl Worker {
         &mut self,
         provider: usize,
         unit: &Unit,
-        account: &dyn Account,
+        account: &Arc<dyn Account>,
         mode: Mode,
         trouble: Option<Trouble>,
     ) -> Result<Instant, Halt> {
@@ -253,15 +257,24 @@ impl Worker {
             Some(session) => session,
             None => self.attach(provider, unit, account, mode).await?,
         };
-        self.configure(unit, account, &session).await;
-        let wake_at = session.advance(&mut self.memory).await?;
+        self.configure(unit, &**account, &session).await;
+        let wake_at = match session.advance(&mut self.memory).await {
+            Ok(wake_at) => wake_at,
+            Err(error) => {
+                // A request that was never taken leaves the snapshot as good as it was.
+                self.session = matches!(error, ProviderError::Unreachable(_)).then_some(session);
+                return Err(error.into());
+            }
+        };
         // After a failure, the zone counts as working only once its writes have gone through.
         let is_proven = self.stuck.is_none() || session.is_idle();
         let session = self.session.insert(session);
         let (unconfigured, retry) = self.unconfigured.clone().unzip();
         if is_proven {
             (self.stuck, self.failures) = (None, 0);
-            let trouble = trouble.or(unconfigured.flatten());
+            let trouble = trouble
+                .or(unconfigured.flatten())
+                .or(session.unpolled.clone());
             self.engine
                 .report_unit(
                     unit,
@@ -281,22 +294,22 @@ impl Worker {
         &mut self,
         provider: usize,
         unit: &Unit,
-        account: &dyn Account,
+        account: &Arc<dyn Account>,
         mode: Mode,
     ) -> Result<Session, Halt> {
         let engine = &self.engine;
-        let locator = Locator::new(engine, provider, unit, account);
+        let locator = Locator::new(engine, provider, unit, &**account);
         let _turn = locator.lock().await;
         let (binding, zone) = locator.find_or_create(mode).await?;
         let is_new = Tenure::of(unit).binding.as_ref() != Some(&binding);
-        let records = account.open(&zone);
+
         let mut session = Session::new(
             engine.clone(),
             self.inbox.clone(),
             provider,
             unit,
             mode,
-            records,
+            account.clone(),
             (binding, zone),
         );
         // Credentials that cannot read the zone must not be able to keep others from it.

@@ -128,8 +128,8 @@ impl<'a> Locator<'a> {
                     &self.domain,
                     &self.call("list", self.account.open(&zone).list()).await?,
                 ) {
-                    Ok(()) => zone,
-                    Err(_) => return Ok(Err(vec![zone])),
+                    Ok(()) if self.claim(&zone).is_ok() => zone,
+                    _ => return Ok(Err(vec![zone])),
                 }
             }
             Choice::None { rivals } => return Ok(Err(rivals)),
@@ -174,6 +174,13 @@ impl<'a> Locator<'a> {
                 Ok(zone)
             }
             Err(error @ Error::Unavailable(_)) => Err(error.into()),
+            Err(error)
+                if self
+                    .search
+                    .is_in_doubt(matches!(error, Error::Stale(_)), now().0.as_second()) =>
+            {
+                Err(error.into())
+            }
             Err(error) => {
                 self.engine
                     .report_unit(

@@ -1,6 +1,7 @@
 //! The zones that a token reaches: finds, creates and deletes them.
 
 use async_trait::async_trait;
+use k8s_openapi::jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 use zonewarden_rules::name::Name;
@@ -28,6 +29,7 @@ struct Zone {
     kind: String,
     name_servers: Option<Vec<String>>,
     account: Owner,
+    created_on: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +50,10 @@ impl From<Zone> for ExternalZone {
         Self {
             data: Some(json!({"zone": {"id": zone.id, "status": zone.status, "type": zone.kind}})),
             domain: record::name(&zone.name),
+            created: zone
+                .created_on
+                .and_then(|text| text.parse().ok())
+                .map(Timestamp::as_second),
             id: zone.id,
             name_servers,
             ..Self::default()

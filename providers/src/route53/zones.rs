@@ -171,6 +171,7 @@ fn external(zone: HostedZone, servers: Option<DelegationSet>) -> ExternalZone {
     let id = zone.id.trim_start_matches("/hostedzone/");
     let servers = servers.iter().flat_map(|set| &set.name_servers);
     ExternalZone {
+        created: None,
         id: id.into(),
         domain: text::read_name(&zone.name),
         name_servers: servers

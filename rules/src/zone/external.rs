@@ -13,6 +13,9 @@ use crate::name::Name;
 use crate::object::Unit;
 use crate::observed::Snapshot;
 
+/// Seconds by which a provider's clock may differ from ours, or its listing trail a create.
+const LATITUDE: i64 = 300;
+
 /// Why a zone cannot be programmed, and what to do.
 pub type Trouble = (Reason, String);
 
@@ -29,6 +32,8 @@ pub struct ExternalZone {
     pub private: bool,
     /// The mark that its creator gave it, where the provider keeps one.
     pub token: Option<String>,
+    /// When it was created, in seconds since 1970, where the provider keeps no mark.
+    pub created: Option<i64>,
 }
 
 /// The external zone that a ZoneUnit manages.
@@ -79,6 +84,22 @@ impl Binding {
     /// What proofs of ownership in this zone name.
     pub fn scope(&self, provider: &str) -> Arc<str> {
         format!("{provider}/{}/{}", self.account, self.zone).into()
+    }
+}
+
+impl Creation {
+    /// When it was first tried, in seconds since 1970. Its token ends in that.
+    fn begun(&self) -> Option<i64> {
+        self.token.rsplit('-').next()?.parse().ok()
+    }
+
+    /// Whether a zone that bears no mark could have come of it.
+    fn explains(&self, zone: &ExternalZone) -> bool {
+        let is_older = zone
+            .created
+            .zip(self.begun())
+            .is_some_and(|(created, begun)| created < begun - LATITUDE);
+        zone.token.is_none() && !is_older
     }
 }
 
@@ -192,7 +213,13 @@ impl<'a> Search<'a> {
         }
         let rivals: Vec<ExternalZone> = found.into_iter().filter(|zone| !zone.private).collect();
         match &rivals[..] {
-            [zone] if zone.token.is_none() && self.tenure.creating.is_some() => {
+            [zone]
+                if self
+                    .tenure
+                    .creating
+                    .as_ref()
+                    .is_some_and(|creation| creation.explains(zone)) =>
+            {
                 Choice::TakeIfEmpty(zone.clone())
             }
             _ => Choice::None { rivals },
@@ -238,6 +265,13 @@ impl<'a> Search<'a> {
             token: format!("{}{nonce}", self.token_prefix()),
         };
         Ok(self.tenure.creating.clone().unwrap_or_else(fresh))
+    }
+
+    /// Whether an earlier create, which got no answer, may yet turn out to have made a zone although
+    /// this one was refused. `is_taken` says that the refusal was for the domain or the token.
+    pub fn is_in_doubt(&self, is_taken: bool, now: i64) -> bool {
+        let begun = self.tenure.creating.as_ref().and_then(Creation::begun);
+        begun.is_some_and(|begun| !is_taken || now - begun < LATITUDE)
     }
 
     /// It names the Zone object, so that a zone is recognised even after its ZoneUnit was lost.

@@ -39,10 +39,14 @@ impl Progress<'_> {
         let trouble = match self {
             Self::Creating(creation) => {
                 tenure.creating = Some(creation.clone());
-                Some((
+                // A retry keeps showing its last failure, rather than flicker.
+                let failure = State::find(&zone.conditions, PROGRAMMED).filter(State::is_false);
+                let failure =
+                    failure.and_then(|state| Some((state.reason.parse().ok()?, state.message)));
+                failure.or(Some((
                     Reason::ProviderChangePending,
                     "the zone is being created".into(),
-                ))
+                )))
             }
             Self::NotCreated(trouble) => {
                 tenure.creating = None;

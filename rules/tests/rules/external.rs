@@ -26,6 +26,7 @@ fn unit(words: &str) -> Unit {
             "bound" => (&mut state, "account: here, zone: Z1"),
             "bound-elsewhere" => (&mut state, "account: there, zone: Z1"),
             "creating" => (&mut state, "creating: {account: here, token: earlier}"),
+            "creating-at-5000" => (&mut state, "creating: {account: here, token: z-5000}"),
             "creating-elsewhere" => (&mut state, "creating: {account: there, token: earlier}"),
             "adopts-Z1" => (&mut zone, "adoption: {id: Z1}"),
             "adopts-Z2" => (&mut zone, "adoption: {id: Z2}"),
@@ -63,6 +64,7 @@ fn zones(words: &str) -> Vec<ExternalZone> {
             name_servers: vec!["ns.example".into()],
             data: Some(json!({"id": id})),
             private: mark == "private",
+            created: Some(if mark == "old" { 1000 } else { 9000 }),
             token: match mark {
                 "ours" => Some("zonewarden-u-1".into()),
                 "theirs" => Some("zonewarden-uu-1".into()),
@@ -178,6 +180,22 @@ fn only_a_unit_with_tenure_deletes_a_zone_and_only_if_told_to() {
     ] {
         assert_eq!(external::deletes_zone(&unit(words)), expected, "{words}");
     }
+}
+
+#[test]
+fn an_unanswered_create_explains_no_older_zone_and_stays_in_doubt_for_a_while() {
+    let unit = unit("creating-at-5000");
+    let search = Search::new(&unit, "here", None);
+    assert!(matches!(search.choose(zones("Z1")), Choice::TakeIfEmpty(_)));
+    assert!(matches!(
+        search.choose(zones("Z1:old")),
+        Choice::None { .. }
+    ));
+    let doubts = [(true, 5010), (true, 9000), (false, 9000)];
+    assert_eq!(
+        doubts.map(|(is_taken, now)| search.is_in_doubt(is_taken, now)),
+        [true, false, true]
+    );
 }
 
 #[test]

@@ -119,3 +119,23 @@ async fn a_call_that_hangs_times_out_and_holds_up_no_other_provider() -> Result<
     assert_eq!(w.sets_at("app")?, [w.set("app", "A", &["192.0.2.1"])]);
     Ok(())
 }
+
+#[tokio::test]
+async fn writes_go_on_while_the_role_may_not_ask_about_changes() -> Result<()> {
+    let w = World::start("no-get-change").await?;
+    w.aws.inject("GetChange", Fault::Deny, usize::MAX);
+    let records = [
+        w.site.a("first", "192.0.2.1"),
+        w.site.a("second", "192.0.2.2"),
+    ];
+    w.kube.create(&records[0]).await?;
+    let denied = "Programmed=False/ProviderAccessDenied";
+    assert_mentions(&w.fails(&w.site.zone(), denied).await?, &["GetChange"]);
+
+    w.kube.create(&records[1]).await?;
+    w.calls_reach(CHANGE, 2).await?;
+    assert_eq!((w.sets_at("second")?.len(), w.aws.count(LIST)), (1, 0));
+    w.aws.heal();
+    w.all_programmed(&records).await?;
+    w.kube.programmed(&w.site.zone()).await.map(drop)
+}

@@ -76,7 +76,7 @@ impl Memory {
         entry.is_done() && self.rewrites_of(entry) >= MAX_REPAIRS
     }
 
-    fn rewrites_of(&self, entry: &Entry) -> u32 {
+    pub fn rewrites_of(&self, entry: &Entry) -> u32 {
         let known = self.rewrites.get(&entry.metadata.key());
         known
             .filter(|(generation, _)| *generation == entry.metadata.generation)

@@ -14,7 +14,7 @@ use std::time::Duration;
 use tokio::task::consume_budget;
 use tokio::time::Instant;
 use zonewarden_crds::zone::RecordAdoption;
-use zonewarden_providers::{Error, ExternalZone, Records};
+use zonewarden_providers::{Account, Error, ExternalZone, Records};
 use zonewarden_rules::ledger::{Entry, Slot};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{ObjectKey, Unit};
@@ -22,7 +22,7 @@ use zonewarden_rules::observed::Snapshot;
 use zonewarden_rules::plan::{Item, Mode, Plan, Site};
 use zonewarden_rules::provider::Provider;
 use zonewarden_rules::record::Key;
-use zonewarden_rules::zone::external::Binding;
+use zonewarden_rules::zone::external::{Binding, Trouble};
 
 use super::Inbox;
 use crate::engine::Engine;
@@ -45,6 +45,7 @@ pub struct Session {
     scope: Arc<str>,
     mode: Mode,
     adopts_matching: bool,
+    account: Arc<dyn Account>,
     records: Box<dyn Records>,
     snapshot: Snapshot,
     /// Names that the snapshot is known to be current for, and that are not planned yet.
@@ -55,6 +56,10 @@ pub struct Session {
     /// Until when the next batch waits, because the last one showed that changes are streaming in.
     streaming_until: Instant,
     drift: Drift,
+    /// Whether news of changed names has been dropped since the last round.
+    interrupted: bool,
+    /// Why the provider cannot be asked how far a change has spread. Writes go on meanwhile.
+    pub unpolled: Option<Trouble>,
 }
 
 impl Session {
@@ -64,7 +69,7 @@ impl Session {
         provider: usize,
         unit: &Unit,
         mode: Mode,
-        records: Box<dyn Records>,
+        account: Arc<dyn Account>,
         (binding, zone): (Binding, ExternalZone),
     ) -> Self {
         let provider = engine.caches.built_in[provider].rules.clone();
@@ -72,6 +77,9 @@ impl Session {
             scope: binding.scope(&provider.metadata.name),
             key: unit.metadata.key(),
             adopts_matching: unit.spec.zone.record_adoption == RecordAdoption::Matching,
+            records: account.open(&zone),
+            interrupted: false,
+            unpolled: None,
             snapshot: Snapshot::default(),
             confirmed: Vec::new(),
             ready: BTreeSet::new(),
@@ -84,8 +92,18 @@ impl Session {
             inbox,
             provider,
             mode,
-            records,
+            account,
         }
+    }
+
+    pub fn interrupt(&mut self) {
+        self.interrupted = true;
+        self.confirmed.clear();
+    }
+
+    fn replan_all(&self) {
+        let names = self.engine.caches.entries.names(&self.key);
+        self.inbox.names.lock().extend(names);
     }
 
     /// Whether nothing is waiting to be written.
@@ -95,9 +113,12 @@ impl Session {
 
     /// Plans what has changed and sends at most one batch. Returns when to come back.
     pub async fn advance(&mut self, memory: &mut Memory) -> Result<Instant, Error> {
+        if std::mem::take(&mut self.interrupted) {
+            self.replan_all();
+        }
         self.check_drift(memory).await?;
         self.plan_confirmed(memory).await;
-        self.follow_tickets(memory).await?;
+        self.follow_tickets(memory).await;
         self.plan_changed(memory).await?;
         if self.send_at().is_some_and(|time| time <= Instant::now()) {
             self.send_batch(memory).await?;

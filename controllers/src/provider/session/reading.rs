@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 use zonewarden_providers::Error;
+use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::name::Name;
+use zonewarden_rules::observed::Snapshot;
 
 use super::{Memory, Session, Taken};
 
@@ -16,16 +20,30 @@ pub struct Drift {
     pub due: Instant,
     /// Cheap checks since the last listing.
     checks: u32,
-    /// Whether `due` is the start of a listing that is booked with the account's budget.
-    booked: bool,
+    audit: Option<Audit>,
+}
+
+/// A listing that is paced by the account's budget. It can take long, so writes go on beside it.
+struct Audit {
+    /// Ends the task when dropped.
+    _task: JoinSet<()>,
+    listing: oneshot::Receiver<Result<Snapshot, Error>>,
+    /// The names of which we have learnt something since it was booked, which it may not show.
+    overtaken: Vec<Name>,
 }
 
 impl Drift {
+    pub fn overtake(&mut self, names: impl IntoIterator<Item = Name>) {
+        if let Some(audit) = &mut self.audit {
+            audit.overtaken.extend(names);
+        }
+    }
+
     pub fn after(interval: Duration) -> Self {
         Self {
             due: Instant::now() + interval,
             checks: 0,
-            booked: false,
+            audit: None,
         }
     }
 }
@@ -62,7 +80,10 @@ impl Session {
                 )
                 .await?
             {
-                Some(reading) => self.snapshot.refresh(&names, reading),
+                Some(reading) => {
+                    self.snapshot.refresh(&names, reading);
+                    self.drift.overtake(names);
+                }
                 None => return self.load().await,
             }
         }
@@ -81,24 +102,92 @@ impl Session {
     }
 
     pub(super) async fn check_drift(&mut self, memory: &mut Memory) -> Result<(), Error> {
-        if self.drift.due > Instant::now() {
+        if let Some(listing) = self
+            .drift
+            .audit
+            .as_mut()
+            .and_then(|audit| audit.listing.try_recv().ok())
+        {
+            return self.finish_audit(listing, memory);
+        } else if self.drift.due > Instant::now() {
             return Ok(());
-        } else if self.drift.booked {
-            return self.load().await;
         }
         memory.forget_unless(|key| self.engine.caches.entries.get(key).is_some());
+        if self.drift.audit.is_none()
+            && (self.drift.checks + 1 >= CHECKS_PER_LIST || !self.is_unchanged().await?)
+        {
+            match self.records.book_drift_check() {
+                start if start > Instant::now() => self.start_audit(start),
+                _ => return self.load().await,
+            }
+        }
         self.drift.checks += 1;
-        self.drift.booked = self.drift.checks >= CHECKS_PER_LIST || !self.is_unchanged().await?;
-        self.drift.due = if self.drift.booked {
-            self.records.book_drift_check()
-        } else {
-            Instant::now() + self.engine.settings.interval
-        };
+        self.drift.due = Instant::now() + self.engine.settings.interval;
+        Ok(())
+    }
+
+    fn start_audit(&mut self, start: Instant) {
+        let (engine, inbox, provider) = (
+            self.engine.clone(),
+            self.inbox.clone(),
+            self.provider.clone(),
+        );
+        let mut records = self.account.open(&self.zone);
+        let (sender, listing) = oneshot::channel();
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            sleep_until(start).await;
+            let _ = sender.send(
+                engine
+                    .call(&provider.metadata.name, "list", records.list())
+                    .await,
+            );
+            inbox.wakeup.notify_one();
+        });
+        self.drift.audit = Some(Audit {
+            _task: task,
+            listing,
+            overtaken: Vec::new(),
+        });
+    }
+
+    /// The entries were not taken before this listing, so its names are planned as unconfirmed.
+    fn finish_audit(
+        &mut self,
+        listing: Result<Snapshot, Error>,
+        memory: &mut Memory,
+    ) -> Result<(), Error> {
+        let mut overtaken = self
+            .drift
+            .audit
+            .take()
+            .map(|audit| audit.overtaken)
+            .unwrap_or_default();
+        self.drift.due = Instant::now();
+        let mut listing = listing?;
+        overtaken.sort();
+        overtaken.dedup();
+
+        listing.refresh(&overtaken, std::mem::take(&mut self.snapshot));
+        self.snapshot = listing;
+        for entry in self.engine.caches.entries.below(&Slot::apex(&self.key)) {
+            let is_shown = || overtaken.binary_search(&entry.order.key.name).is_err();
+            let is_intact = || {
+                self.plan(std::slice::from_ref(&entry), memory)
+                    .transactions
+                    .is_empty()
+            };
+            if memory.rewrites_of(&entry) > 0 && is_shown() && is_intact() {
+                memory.stayed(&entry);
+            }
+        }
+        self.drift = Drift::after(self.engine.settings.interval);
+        self.replan_all();
         Ok(())
     }
 
     /// Reports on the entries whose changes have reached all of the provider's servers.
-    pub(super) async fn follow_tickets(&mut self, memory: &mut Memory) -> Result<(), Error> {
+    pub(super) async fn follow_tickets(&mut self, memory: &mut Memory) {
         while let Some(ticket) = memory.ticket_to_poll() {
             let is_live = self
                 .engine
@@ -107,9 +196,13 @@ impl Session {
                     "poll",
                     self.records.is_live(&ticket),
                 )
-                .await?;
+                .await;
+            self.unpolled = is_live
+                .as_ref()
+                .err()
+                .map(|error| (error.reason(), error.to_string()));
             let (mut reports, mut slots) = (Vec::new(), Vec::new());
-            for written in memory.polled(is_live) {
+            for written in memory.polled(is_live == Ok(true)) {
                 let slot = &written.order.slot;
                 let entries = self
                     .take(slot.name.clone())
@@ -128,6 +221,5 @@ impl Session {
                 .iter()
                 .for_each(|slot| self.engine.providers.replan(slot));
         }
-        Ok(())
     }
 }

@@ -174,6 +174,8 @@ impl Session {
             .sets
             .into_iter()
             .for_each(|set| self.snapshot.insert(set));
+        self.drift
+            .overtake(changes.iter().map(|change| change.key.name.clone()));
         let mut spreading = Vec::new();
         for (entry, change) in transactions
             .iter()

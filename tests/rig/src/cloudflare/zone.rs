@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
@@ -16,6 +17,7 @@ pub struct Zone {
     pub account: String,
     pub name: String,
     pub status: &'static str,
+    created: Timestamp,
     /// By name, then ID.
     records: BTreeMap<(String, String), Value>,
 }
@@ -27,6 +29,7 @@ impl Zone {
             account: account.to_owned(),
             name: name.to_owned(),
             status: "pending",
+            created: Timestamp::now(),
             records: BTreeMap::new(),
         }
     }
@@ -39,6 +42,7 @@ impl Zone {
             "status": self.status,
             "type": "full",
             "paused": false,
+            "created_on": self.created.to_string(),
             "name_servers": [server("ada"), server("bob")],
             "original_name_servers": null,
             "account": {"id": self.account, "name": "Example"},
