@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::time::sleep;
 use zonewarden_rig::{Bind, Cluster, Kube, Pod, Release, Site, eventually, eventually_within};
 
-use crate::measure::{Table, millis};
+use crate::measure::{Table, seconds};
 
 const PATIENCE: Duration = Duration::from_secs(1800);
 const PACE: Duration = Duration::from_millis(10);
@@ -30,9 +30,9 @@ pub async fn run(size: usize) -> Result<Table> {
     let start = Instant::now();
     let mut second = release.start_pod().await?;
     poll(async || Ok(second.probe("readinessProbe").await.is_ok())).await?;
-    table.row("From start to ready", millis(start.elapsed()));
+    table.row("From start to ready", seconds(start.elapsed()));
     caught_up(&second, size).await?;
-    table.row("From start to full caches", millis(start.elapsed()));
+    table.row("From start to full caches", seconds(start.elapsed()));
 
     // The record is created once the leader is gone, so that only its successor can program it.
     let publish = async |name: &str| {
@@ -43,7 +43,7 @@ pub async fn run(size: usize) -> Result<Table> {
     let start = Instant::now();
     first.terminate().await?;
     publish("after-sigterm").await?;
-    let elapsed = millis(start.elapsed());
+    let elapsed = seconds(start.elapsed());
     table.row("From SIGTERM of the leader to a new record", elapsed);
 
     let third = release.ready_pod().await?;
@@ -51,7 +51,7 @@ pub async fn run(size: usize) -> Result<Table> {
     let start = Instant::now();
     second.kill();
     publish("after-kill").await?;
-    let elapsed = millis(start.elapsed());
+    let elapsed = seconds(start.elapsed());
     table.row("From a kill of the leader to a new record", elapsed);
     Ok(table)
 }
