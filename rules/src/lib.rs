@@ -18,6 +18,7 @@ pub mod record;
 pub mod record_set;
 pub mod schema;
 pub mod selector;
+pub mod source;
 pub mod zone;
 
 use std::borrow::Cow;

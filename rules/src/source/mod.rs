@@ -1,0 +1,69 @@
+//! Records that come from Ingresses, Services and other objects, in place of RecordSets.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use zonewarden_crds::RecordType;
+
+use crate::name::Name;
+use crate::object::ObjectKey;
+use crate::record::Value;
+
+/// One RRset that an object asks for, before its Zone and provider are known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Endpoint {
+    /// The full name.
+    pub name: Name,
+    pub kind: RecordType,
+    pub set_id: Option<Arc<str>>,
+    pub ttl: Option<u32>,
+    /// Sorted, distinct and not empty.
+    pub values: Vec<Value>,
+    /// Settings for providers, under ExternalDNS's names.
+    pub properties: Vec<(String, String)>,
+}
+
+/// The records that stay as they are because the object cannot say what they should be.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Keep {
+    /// It names these hosts, and has no usable target for them now.
+    Names(Vec<Name>),
+    /// Not even its hosts can be told.
+    Everything,
+}
+
+/// Something that an object's owner should be told in an Event.
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub struct Note {
+    /// In PascalCase.
+    pub reason: &'static str,
+    pub message: String,
+}
+
+/// All that one object asks for. A record that is neither an endpoint nor kept is no longer wanted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    /// At most one for each name, type and set identifier.
+    pub endpoints: Vec<Endpoint>,
+    pub keep: Keep,
+    /// The one Zone that the object wants its records in, if it names one.
+    pub zone: Option<ObjectKey>,
+    pub notes: Vec<Note>,
+}
+
+/// An endpoint in the terms of one provider: what a RecordSet for it would say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Offer {
+    pub kind: RecordType,
+    pub set_id: Option<Arc<str>>,
+    pub ttl: Option<u32>,
+    /// Empty only where the options take the place of a body.
+    pub values: Vec<Value>,
+    pub options: Option<Json>,
+}
+
+impl Default for Keep {
+    fn default() -> Self {
+        Self::Names(Vec::new())
+    }
+}

@@ -1,0 +1,1 @@
+//! Sources: a Kubernetes object in, the records that it asks for out.
