@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use url::Url;
 use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::source::Policy;
 
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///
@@ -76,6 +77,14 @@ pub struct Serve {
     /// How to write the log, which goes to standard error
     #[arg(long, value_enum, default_value_t)]
     pub log_format: LogFormat,
+
+    /// What sources may do to their records: sync, upsert-only (no deletes) or create-only.
+    /// Required with --source
+    #[arg(long, value_name = "POLICY", value_parser = policy)]
+    pub policy: Option<Policy>,
+
+    #[command(flatten)]
+    pub sources: zonewarden_sources::Flags,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -124,6 +133,11 @@ fn namespace(text: &str) -> Result<String, String> {
     is_name
         .then(|| text.into())
         .ok_or_else(|| "a namespace is lower-case letters, digits and hyphens".into())
+}
+
+fn policy(text: &str) -> Result<Policy, &'static str> {
+    text.parse()
+        .map_err(|_| "give sync, upsert-only or create-only")
 }
 
 fn interval(text: &str) -> Result<Duration, String> {

@@ -18,6 +18,7 @@ use url::{Host, Url};
 use zonewarden_certs::{Certs, Issuer};
 use zonewarden_controllers::{Caches, Settings};
 use zonewarden_crds::FIELD_MANAGER;
+use zonewarden_sources::Sources;
 
 use crate::cli::{CertificateIssuer, Serve};
 use crate::monitoring::Monitor;
@@ -56,6 +57,10 @@ struct Process {
 }
 
 async fn start(flags: &Serve) -> Result<Process> {
+    let sources = Sources::new(&flags.sources)?;
+    if flags.policy.is_none() && !sources.resources().is_empty() {
+        bail!("--source needs --policy: sync, upsert-only (no deletes) or create-only");
+    }
     let client = connect(flags)
         .await
         .context("cannot set up access to the cluster")?;
@@ -91,11 +96,12 @@ async fn start(flags: &Serve) -> Result<Process> {
         owner_id: "default".into(),
         identity: identity(admission.local_addr()?),
         interval: flags.interval,
+        policy: flags.policy.unwrap_or_default(),
     };
     let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
         request_share: f64::from(flags.provider_rate_percent) / 100.0,
     });
-    let caches = Arc::new(Caches::new(&client, &settings, providers)?);
+    let caches = Arc::new(Caches::new(&client, &settings, providers, sources)?);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         namespace = settings.namespace,

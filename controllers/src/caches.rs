@@ -16,12 +16,15 @@ use tokio::time::{Instant, sleep};
 use zonewarden_crds as crds;
 use zonewarden_rules::admission::{Source, World};
 use zonewarden_rules::ledger::{Entry, OWNER_LABEL, Slot, ZONE_NAMESPACE_LABEL};
+use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Bare, Class, Identity, Meta, ObjectKey, RecordSet, Unit};
 use zonewarden_rules::provider::Provider;
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::{class, record_set};
+use zonewarden_sources::Sources;
 
 use crate::Settings;
+use crate::sources::Watches;
 use crate::store::{Cached, Feed, Store};
 
 pub struct Caches {
@@ -35,6 +38,7 @@ pub struct Caches {
     pub(crate) built_in: Vec<BuiltIn>,
     /// Whether another replica holds the Lease.
     is_following: AtomicBool,
+    pub(crate) sources: Arc<Watches>,
 }
 
 /// A provider that is compiled in.
@@ -55,32 +59,55 @@ impl Caches {
         client: &Client,
         settings: &Settings,
         adapters: Vec<Arc<dyn zonewarden_providers::Provider>>,
+        sources: Sources,
     ) -> Result<Self, InvalidBuiltIn> {
-        fn store<K: kube::Resource<DynamicType = ()>, T: Cached>(client: &Client) -> Store<T> {
-            Store::new(client, ApiResource::erase::<K>(&()))
+        fn store<K: kube::Resource<DynamicType = ()>, T: Cached>(
+            client: &Client,
+            read: fn(&str, Option<&T>) -> Result<T, String>,
+        ) -> Store<T> {
+            Store::reading(
+                client,
+                ApiResource::erase::<K>(&()),
+                move |json, previous| read(json, previous).map(Some),
+            )
         }
         let built_in = adapters.into_iter().map(|adapter| {
             let rules = zonewarden_providers::rules(&*adapter).map_err(InvalidBuiltIn)?;
             Ok(BuiltIn {
                 controller_name: class::controller_name(&rules.metadata.name),
-                identities: Store::new(client, adapter.identity()).into(),
+                identities: Store::reading(client, adapter.identity(), |json, _| {
+                    parse(json).map(Some)
+                })
+                .into(),
                 rules: rules.into(),
                 adapter,
             })
         });
         let ours = format!("{OWNER_LABEL}={},{ZONE_NAMESPACE_LABEL}", settings.owner_id);
         Ok(Self {
-            providers: store::<crds::provider::Provider, _>(client).into(),
-            classes: store::<crds::zone_class::ZoneClass, _>(client).into(),
-            zones: store::<crds::zone::Zone, _>(client).into(),
-            record_sets: store::<crds::record_set::RecordSet, _>(client).into(),
-            units: store::<crds::zone_unit::ZoneUnit, _>(client).into(),
-            entries: store::<crds::dns_record::DnsRecord, _>(client)
-                .within(&settings.namespace, ours)
-                .into(),
-            namespaces: store::<Namespace, _>(client).into(),
+            providers: store::<crds::provider::Provider, _>(client, |json, _| {
+                Ok(Provider::compile(parse(json)?, false))
+            })
+            .into(),
+            classes: store::<crds::zone_class::ZoneClass, _>(client, |json, _| parse(json)).into(),
+            zones: store::<crds::zone::Zone, _>(client, |json, previous| {
+                Ok(Zone::new(parse(json)?, previous))
+            })
+            .into(),
+            record_sets: store::<crds::record_set::RecordSet, _>(client, |json, _| {
+                parse_compact(json)
+            })
+            .into(),
+            units: store::<crds::zone_unit::ZoneUnit, _>(client, |json, _| parse(json)).into(),
+            entries: store::<crds::dns_record::DnsRecord, _>(client, |json, _| {
+                Entry::read(parse(json)?)
+            })
+            .within(Some(&settings.namespace), ours)
+            .into(),
+            namespaces: store::<Namespace, _>(client, |json, _| parse(json)).into(),
             built_in: built_in.collect::<Result<_, _>>()?,
             is_following: AtomicBool::default(),
+            sources: Watches::new(client, sources, &settings.namespace).into(),
         })
     }
 
@@ -101,6 +128,9 @@ impl Caches {
         self.built_in
             .iter()
             .for_each(|provider| start(&mut tasks, &provider.identities));
+        for resource in 0..self.sources.sources.resources().len() {
+            tasks.spawn(self.sources.clone().follow(resource));
+        }
         tasks.join_next().await;
     }
 
@@ -113,6 +143,7 @@ impl Caches {
         let waiting: Vec<String> = self
             .feeds()
             .filter_map(|feed| feed.readiness(!is_large(feed)).err())
+            .chain(self.sources.troubles())
             .collect();
         if !waiting.is_empty() {
             return Err(waiting.join("; "));
@@ -189,6 +220,11 @@ impl Caches {
         )
     }
 
+    /// The Zones of exactly this domain.
+    pub(crate) fn zones_of(&self, domain: Name) -> Vec<Arc<Zone>> {
+        self.zones.at(&domain_slot(domain))
+    }
+
     /// The index of the built-in provider that answers to a `controllerName`.
     pub(crate) fn controller(&self, name: &str) -> Option<usize> {
         self.built_in
@@ -247,37 +283,34 @@ fn parse_compact<T: Clone + DeserializeOwned>(json: &str) -> Result<T, String> {
     parse::<T>(json).as_ref().cloned().map_err(String::clone)
 }
 
-macro_rules! cached {
-    ($kind:ty, $read:expr $(, $slot:expr)?) => {
-        impl Cached for $kind {
-            fn read(json: &str, previous: Option<&Self>) -> Result<Self, String> {
-                let read: fn(&str, Option<&Self>) -> Result<Self, String> = $read;
-                read(json, previous)
-            }
+/// Zones are indexed by domain, as if they were names in the root zone.
+fn domain_slot(name: Name) -> Slot {
+    Slot {
+        zone: ObjectKey::default(),
+        name,
+    }
+}
 
+macro_rules! cached {
+    ($kind:ty $(, $slot:expr)?) => {
+        impl Cached for $kind {
             fn meta(&self) -> &Meta {
                 &self.metadata
             }
 
             $(fn slot(&self) -> Option<Slot> {
-                let slot: fn(&Self) -> Slot = $slot;
-                Some(slot(self))
+                let slot: fn(&Self) -> Option<Slot> = $slot;
+                slot(self)
             })?
         }
     };
 }
 
-cached!(Bare, |json, _| parse(json));
-cached!(Class, |json, _| parse(json));
-cached!(Identity, |json, _| parse(json));
-cached!(Unit, |json, _| parse(json));
-cached!(Provider, |json, _| Ok(Provider::compile(
-    parse(json)?,
-    false
-)));
-cached!(Zone, |json, previous| Ok(Zone::new(parse(json)?, previous)));
-cached!(RecordSet, |json, _| parse_compact(json), record_set::slot);
-cached!(Entry, |json, _| Entry::read(parse(json)?), |entry| entry
-    .order
-    .slot
-    .clone());
+cached!(Bare);
+cached!(Class);
+cached!(Identity);
+cached!(Unit);
+cached!(Provider);
+cached!(Zone, |zone| zone.domain.clone().ok().map(domain_slot));
+cached!(RecordSet, |set| Some(record_set::slot(set)));
+cached!(Entry, |entry| Some(entry.order.slot.clone()));

@@ -11,14 +11,16 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use zonewarden_rules::plan::batch::backoff;
 
-use crate::core::{Teardown, Views};
+use crate::core::{Consents, Teardown, Views};
 use crate::events::Events;
 use crate::mandate::Mandate;
 use crate::provider::Providers;
 use crate::queue::{Job, Lane, Queue};
+use crate::sources::{Registry, Surveys};
 use crate::store::Error;
 use crate::telemetry::{self, Stopwatches};
 use crate::{Caches, Settings, triggers};
+use zonewarden_rules::name::Name;
 
 /// Jobs that run at once, and so the most writes that wait on the API server.
 const CONCURRENCY: usize = 16;
@@ -32,6 +34,9 @@ pub struct Engine {
     pub views: Views,
     pub teardown: Teardown,
     pub providers: Providers,
+    pub registry: Mutex<Registry>,
+    pub surveys: Surveys,
+    pub consents: Consents,
     pub mandate: Mandate,
     pub stopwatches: Stopwatches,
     /// How often in a row each failing job has failed.
@@ -54,9 +59,13 @@ pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandat
         providers,
         mandate,
         stopwatches: Stopwatches::default(),
+        registry: Mutex::default(),
+        surveys: Surveys::default(),
+        consents: Consents::default(),
         failures: Mutex::default(),
     });
     triggers::install(&engine);
+    engine.follow_sources();
 
     let mut tasks = JoinSet::new();
     tasks.spawn(publish_events);
@@ -81,6 +90,11 @@ impl Engine {
                 Job::Provider(key) => self.restore_provider(key).await,
                 Job::Class(key) => self.reconcile_class(key).await,
                 Job::Zone(key) => self.reconcile_zone(key).await,
+                Job::Sources(_) => self.settle_sources().await,
+                Job::Domain(key) => {
+                    self.reroute(&Name::from_dotted(&key.name));
+                    Ok(())
+                }
                 Job::Name(slot) => self.reconcile_name(slot, lane).await,
                 Job::Reports(slot) => self.store_reports(slot).await,
             };

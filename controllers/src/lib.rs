@@ -14,6 +14,7 @@ mod mandate;
 mod permissions;
 mod provider;
 mod queue;
+mod sources;
 mod store;
 pub mod telemetry;
 mod triggers;
@@ -34,4 +35,5 @@ pub struct Settings {
     pub identity: String,
     /// How often zones are checked for drift.
     pub interval: Duration,
+    pub policy: zonewarden_rules::source::Policy,
 }

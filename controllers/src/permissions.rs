@@ -111,6 +111,24 @@ pub fn needed(caches: &Caches, settings: &Settings) -> Vec<Permission> {
         );
     }
     need(&["get", "list", "watch"], "", "namespaces", None, None);
+    for resource in caches.sources.sources.resources() {
+        let (group, plural) = (&resource.group, &resource.plural);
+        let verbs: &[_] = if resource.source.is_some() {
+            &["get", "list", "watch"]
+        } else {
+            &["list", "watch"]
+        };
+        need(verbs, group, plural, resource.namespace.as_deref(), None);
+        if resource.source.is_some() && !resource.built_in {
+            need(
+                &["get"],
+                "apiextensions.k8s.io",
+                "customresourcedefinitions",
+                None,
+                Some(&format!("{plural}.{group}")),
+            );
+        }
+    }
     need(&["create"], "coordination.k8s.io", "leases", home, None);
     need(
         &["get", "update"],

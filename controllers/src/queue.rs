@@ -18,6 +18,10 @@ pub enum Job {
     Provider(ObjectKey),
     Class(ObjectKey),
     Zone(ObjectKey),
+    /// Evaluate every source object. The key is only its place in the queue.
+    Sources(ObjectKey),
+    /// Decide again the sources' hosts in the domain that is the key's name.
+    Domain(ObjectKey),
     /// Decide the claims on a name.
     Name(Slot),
     /// Store the provider controller's reports on the entries at a name.
@@ -66,9 +70,21 @@ struct Group {
 }
 
 impl Job {
+    pub fn sources() -> Self {
+        Self::Sources(ObjectKey::default())
+    }
+
+    pub fn domain(domain: &zonewarden_rules::name::Name) -> Self {
+        Self::Domain(ObjectKey::global(domain.as_str()))
+    }
+
     pub fn group(&self) -> &ObjectKey {
         match self {
-            Self::Provider(key) | Self::Class(key) | Self::Zone(key) => key,
+            Self::Sources(key)
+            | Self::Domain(key)
+            | Self::Provider(key)
+            | Self::Class(key)
+            | Self::Zone(key) => key,
             Self::Name(slot) | Self::Reports(slot) => &slot.zone,
         }
     }

@@ -1,6 +1,7 @@
 //! Which change calls for which work. Each starts only the work that it can affect.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use zonewarden_crds::RecordType;
 use zonewarden_crds::zone_unit::IN_USE;
@@ -12,6 +13,7 @@ use zonewarden_rules::{class, record_set};
 
 use crate::engine::Engine;
 use crate::queue::{Job, Lane};
+use crate::sources::is_delegation;
 use crate::store::{Cached, Store};
 
 /// Listens to the caches, and treats what they hold now as new.
@@ -168,6 +170,23 @@ fn record_set_changed(
 fn entry_changed(engine: &Arc<Engine>, latest: &Entry, old: Option<&Entry>, new: Option<&Entry>) {
     let slot = &latest.order.slot;
     engine.providers.replan(slot);
+    if let Some(old) = old {
+        engine.consents.forget(old);
+        new.inspect(|new| engine.tell_of_report(old, new));
+    }
+    if old.into_iter().chain(new).any(|entry| entry.order.held) {
+        // Entries tend to be held in numbers, and one status will do for all.
+        engine.queue.push_after(
+            Duration::from_millis(200),
+            Job::Zone(slot.zone.clone()),
+            Lane::Status,
+        );
+    }
+    if old.is_some_and(is_delegation) != new.is_some_and(is_delegation) {
+        engine
+            .queue
+            .push(Job::domain(&latest.order.key.name), Lane::Claim);
+    }
     engine.queue.push(Job::Name(slot.clone()), Lane::Status);
     if old.is_some_and(|old| new.is_none_or(|new| new.order.holder != old.order.holder)) {
         release_zone(engine, &slot.zone);
@@ -207,6 +226,7 @@ fn namespace_changed(engine: &Arc<Engine>, latest: &Bare, old: Option<&Bare>, _:
         return;
     }
     let name = &latest.metadata.name;
+    engine.source_namespace_changed(name);
     engine
         .caches
         .zones

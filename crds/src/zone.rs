@@ -12,6 +12,8 @@ use crate::{Condition, LabelSelector};
 pub const FINALIZER: &str = "dns.appthrust.io/zone-finalizer";
 /// Any new value of this annotation makes the provider be read again.
 pub const RECONCILE_REQUEST: &str = "dns.appthrust.io/reconcile-request";
+/// Releases the held deletions whose token it has.
+pub const APPROVE_DELETIONS: &str = "dns.appthrust.io/approve-deletions";
 /// While this annotation is `true`, nothing is written to the provider.
 pub const PAUSED: &str = "dns.appthrust.io/paused";
 
@@ -28,6 +30,7 @@ pub const PAUSED: &str = "dns.appthrust.io/paused";
     printcolumn = r#"{"name":"Class","type":"string","jsonPath":".spec.zoneClassRef.name"}"#,
     printcolumn = r#"{"name":"Accepted","type":"string","jsonPath":".status.conditions[?(@.type==\"Accepted\")].reason"}"#,
     printcolumn = r#"{"name":"Programmed","type":"string","jsonPath":".status.conditions[?(@.type==\"Programmed\")].reason"}"#,
+    printcolumn = r#"{"name":"Held","type":"integer","jsonPath":".status.heldDeletions.count"}"#,
     printcolumn = r#"{"name":"Name Servers","type":"string","priority":1,"jsonPath":".status.nameServers"}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#
 )]
@@ -51,6 +54,17 @@ pub struct ZoneSpec {
     /// Matching: also by any claim that equals it.
     #[serde(default)]
     pub record_adoption: RecordAdoption,
+    /// Granted: Ingresses and other sources need a grant, as RecordSets do. All: sources in every
+    /// watched namespace may publish any name here, and their targets are merged.
+    #[serde(default)]
+    pub sources: SourceAccess,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, JsonSchema, PartialEq, Serialize)]
+pub enum SourceAccess {
+    #[default]
+    Granted,
+    All,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, JsonSchema, PartialEq, Serialize)]
@@ -102,8 +116,21 @@ pub struct ZoneStatus {
     pub name_servers: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provider: Option<ProviderReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_deletions: Option<HeldDeletions>,
     /// Accepted: whether the Zone is valid and allowed. Programmed: whether the provider serves it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions")]
     pub conditions: Vec<Condition>,
+}
+
+/// Records that have lost their claim without anyone deleting it. They stay in DNS until approved.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+pub struct HeldDeletions {
+    /// How many there are.
+    pub count: i64,
+    /// Set the annotation dns.appthrust.io/approve-deletions to this to delete the listed records.
+    pub token: String,
+    /// The first 1000 of them.
+    pub records: Vec<String>,
 }

@@ -13,6 +13,9 @@ use crate::zone::RecordAdoption;
 /// a namespace would otherwise remove them before its records are cleaned up.
 pub const IN_USE: &str = "dns.appthrust.io/in-use";
 
+/// The annotation that says under which cluster, flags and release the sources' entries were made.
+pub const FINGERPRINT: &str = "dns.appthrust.io/fingerprint";
+
 #[derive(Clone, CustomResource, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[kube(
     group = "dns.appthrust.io",

@@ -2,10 +2,12 @@
 //! It knows no provider.
 
 mod class;
+mod consents;
 mod name;
 mod teardown;
 mod views;
 mod zone;
 
+pub use consents::Consents;
 pub use teardown::Teardown;
 pub use views::Views;

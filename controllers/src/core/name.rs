@@ -8,49 +8,50 @@ use zonewarden_crds::record_set::FINALIZER;
 use zonewarden_crds::{Reason, RecordType};
 use zonewarden_rules::admission::World;
 use zonewarden_rules::condition::State;
-use zonewarden_rules::holder::{Claim, Contest, Outcome, Write};
-use zonewarden_rules::ledger::{Entry, Order, Slot};
+use zonewarden_rules::holder::{Claim, Contest, Decision, Outcome, Write};
+use zonewarden_rules::ledger::{Entry, Holder, Order, Slot};
 use zonewarden_rules::object::{Meta, ObjectKey, RecordSet};
 use zonewarden_rules::record_set;
 use zonewarden_rules::zone::view::View;
 
 use crate::engine::{Engine, now};
 use crate::queue::{Job, Lane};
+use crate::sources::Bidding;
 use crate::store::Error;
 
 /// How long a change may be under way before its RecordSet says so. Most are done well before, and
 /// save that write.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-impl Engine {
-    pub async fn reconcile_name(&self, slot: &Slot, lane: Lane) -> Result<(), Error> {
-        let caches = &self.caches;
-        let sets = caches.record_sets.at(slot);
-        let entries = caches.entries.at(slot);
-        let has_standing_entry = |set: &RecordSet| {
-            entries
-                .iter()
-                .any(|entry| !entry.order.delete && entry.order.holder.key == set.metadata.key())
-        };
-        let teardown = sets
-            .iter()
-            .any(|set| set.metadata.is_deleting() && has_standing_entry(set))
-            && self.is_tearing_down(&caches.record_sets.resource).await?;
+/// One name, decided. The RecordSets' claims come first, then the sources'.
+pub struct Round {
+    view: Option<Arc<View>>,
+    bidding: Bidding,
+    pub decision: Decision,
+}
 
+impl Engine {
+    /// Decides a name from the caches, and writes nothing.
+    pub fn decide(&self, slot: &Slot, sets: &[Arc<RecordSet>], teardown: bool) -> Round {
+        let caches = &self.caches;
+        let entries = caches.entries.at(slot);
         let view = self.view(&slot.zone);
-        let view = view.as_deref();
         let claim = |set: &Arc<RecordSet>| {
             let namespace = caches.namespace(&set.metadata.namespace);
-            record_set::claim(
-                set,
-                view,
-                namespace
-                    .as_ref()
-                    .map(|namespace| &namespace.metadata.labels),
-                teardown,
-            )
+            let labels = namespace
+                .as_ref()
+                .map(|namespace| &namespace.metadata.labels);
+            record_set::claim(set, view.as_deref(), labels, teardown)
         };
-        let claims: Vec<Claim> = sets.iter().map(claim).collect();
+        let bidding = view
+            .as_ref()
+            .map(|view| self.bidding(slot, view, &entries))
+            .unwrap_or_default();
+        let claims: Vec<Claim> = sets
+            .iter()
+            .map(claim)
+            .chain(bidding.award.claims.iter().cloned())
+            .collect();
         let delegates = claims
             .iter()
             .any(|claim| claim.kind == RecordType::Ns && !slot.name.is_empty());
@@ -61,12 +62,65 @@ impl Engine {
         };
         let decision = Contest {
             slot,
-            view,
+            view: view.as_deref(),
             claims: &claims,
             entries: &entries,
             subtree: &subtree,
         }
         .decide();
+        Round {
+            view,
+            bidding,
+            decision,
+        }
+    }
+
+    /// Decides a name, reading live whatever a deletion would rest on.
+    async fn decide_with_care(&self, slot: &Slot, sets: &[Arc<RecordSet>]) -> Result<Round, Error> {
+        let entries = self.caches.entries.at(slot);
+        let is_leaving = |set: &Arc<RecordSet>| {
+            let holds = |entry: &Arc<Entry>| {
+                !entry.order.delete && entry.order.holder == Holder::record_set(set.metadata.key())
+            };
+            set.metadata.is_deleting() && entries.iter().any(holds)
+        };
+        let teardown = sets.iter().any(is_leaving)
+            && self
+                .is_tearing_down(&self.caches.record_sets.resource)
+                .await?;
+        let round = self.decide(slot, sets, teardown);
+        let doomed: Vec<&Order> = round
+            .decision
+            .newly_deleted()
+            .filter(|order| order.holder.is_source())
+            .collect();
+        if doomed.is_empty() {
+            return Ok(round);
+        }
+        for holder in doomed
+            .iter()
+            .flat_map(|order| std::iter::once(&order.holder).chain(&order.contributors))
+        {
+            self.caches.sources.refresh(holder).await?;
+        }
+        self.survey().await?;
+        Ok(self.decide(slot, sets, teardown))
+    }
+
+    pub async fn reconcile_name(&self, slot: &Slot, lane: Lane) -> Result<(), Error> {
+        let caches = &self.caches;
+        let sets = caches.record_sets.at(slot);
+        let Round {
+            view,
+            bidding,
+            decision,
+        } = self.decide_with_care(slot, &sets).await?;
+        let view = view.as_deref();
+        if let Some(grace) = bidding.grace {
+            self.queue
+                .push_after(grace, Job::Name(slot.clone()), Lane::Claim);
+        }
+        self.tell_of_bidding(slot, bidding, &decision.outcomes[sets.len()..]);
 
         // The finalizer comes first, so that no entry can outlive its RecordSet unnoticed.
         for (set, _) in sets

@@ -30,14 +30,19 @@ impl Engine {
         }
         let asked = Instant::now();
         let crds: Api<CustomResourceDefinition> = Api::all(self.client.clone());
-        let namespaces: Api<Namespace> = Api::all(self.client.clone());
-        let (definition, namespace) = tokio::try_join!(
-            timed(crds.get_metadata_opt(&crd)),
-            timed(namespaces.get_metadata_opt(&self.settings.namespace))
-        )?;
-        let answer = is_going(definition) || is_going(namespace);
+        let (definition, home_is_going) =
+            tokio::try_join!(timed(crds.get_metadata_opt(&crd)), self.is_home_going())?;
+        let answer = is_going(definition) || home_is_going;
         answers.insert(crd, (asked, answer));
         Ok(answer)
+    }
+
+    /// Whether the controller's own namespace is being deleted.
+    pub async fn is_home_going(&self) -> Result<bool, Error> {
+        let namespaces: Api<Namespace> = Api::all(self.client.clone());
+        timed(namespaces.get_metadata_opt(&self.settings.namespace))
+            .await
+            .map(is_going)
     }
 }
 

@@ -45,6 +45,13 @@ impl Engine {
             (view, replaced) => view.is_none() && replaced.is_none(),
         };
         if !is_alike {
+            for view in view.iter().chain(&replaced) {
+                view.inputs
+                    .zone
+                    .domain
+                    .iter()
+                    .for_each(|domain| self.queue.push(Job::domain(domain), Lane::Claim));
+            }
             for name in caches
                 .record_sets
                 .names(key)

@@ -1,14 +1,22 @@
 //! Carries out the next step for a Zone, or else reports its status.
 
+use std::time::Duration;
+
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
-use zonewarden_crds::zone::FINALIZER;
-use zonewarden_rules::ledger::{Entry, Slot};
-use zonewarden_rules::object::{ObjectKey, RecordSet, Unit};
+use zonewarden_crds::zone::{FINALIZER, HeldDeletions};
+use zonewarden_crds::zone_unit::FINGERPRINT;
+use zonewarden_rules::holder::Write;
+use zonewarden_rules::ledger::{Entry, Holder, Slot};
+use zonewarden_rules::object::{ObjectKey, Unit};
+use zonewarden_rules::source::Policy;
+use zonewarden_rules::zone::Zone;
+use zonewarden_rules::zone::held::Held;
 use zonewarden_rules::zone::lifecycle::{self, Draft, Facts, Step};
 use zonewarden_rules::zone::view::View;
 
 use crate::engine::{Engine, now};
+use crate::queue::{Job, Lane};
 use crate::store::Error;
 
 impl Engine {
@@ -30,6 +38,16 @@ impl Engine {
             // The facts are about an earlier Zone, and its change has queued this job again.
             return Ok(());
         }
+        let survey = self.surveys.latest();
+        let fingerprint = survey
+            .as_ref()
+            .and_then(|survey| survey.fingerprint.as_deref());
+        let fingerprint =
+            fingerprint.filter(|text| view.as_ref().is_some_and(|view| self.may_store(view, text)));
+        let facts = Facts {
+            fingerprint,
+            ..facts
+        };
         let unit = view
             .as_ref()
             .map_or_else(|| caches.units.get(key), |view| view.inputs.unit.clone());
@@ -70,7 +88,7 @@ impl Engine {
     }
 
     /// Reads live whatever a deletion would rest on.
-    async fn investigate(&self, view: &View) -> Result<Facts, Error> {
+    async fn investigate(&self, view: &View) -> Result<Facts<'static>, Error> {
         let (caches, zone) = (&self.caches, &view.inputs.zone);
         let key = zone.metadata.key();
         if !zone.metadata.is_deleting() {
@@ -88,26 +106,101 @@ impl Engine {
             return Ok(Facts::default());
         }
         let teardown = self.is_tearing_down(&caches.zones.resource).await?;
-        let holder = caches
-            .entries
-            .find_below(&Slot::apex(&key), |slot, entries| {
-                let sets = caches.record_sets.at(slot);
-                let is_held_by =
-                    |entry: &Entry, set: &RecordSet| entry.order.holder.key == set.metadata.key();
-                entries
-                    .iter()
-                    .any(|entry| {
-                        entry.order.delete || sets.iter().any(|set| is_held_by(entry, set))
-                    })
-                    .then_some(())
-            });
-        if holder.is_none() {
+        let apex = Slot::apex(&key);
+        let any = |wanted: &dyn Fn(&Entry) -> bool| {
+            caches
+                .entries
+                .find_below(&apex, |_, entries| {
+                    entries.iter().any(|entry| wanted(entry)).then_some(())
+                })
+                .is_some()
+        };
+        let has_record_set = |entry: &Entry| {
+            let sets = caches.record_sets.at(&entry.order.slot);
+            sets.iter()
+                .any(|set| entry.order.holder == Holder::record_set(set.metadata.key()))
+        };
+        let waits = any(&has_record_set);
+        if !waits {
             caches.classes.refresh(&zone.class_key()).await?;
         }
+        let may_empty = !waits && !teardown && self.settings.policy == Policy::Sync;
+        let evacuating = may_empty && self.view(&key).is_some_and(|view| view.deletes_zone());
+        if self.consents.set_evacuating(zone, evacuating) {
+            caches.entries.names(&key).into_iter().for_each(|name| {
+                self.revisit(Slot {
+                    zone: key.clone(),
+                    name,
+                })
+            });
+        }
+        let is_going = |entry: &Entry| {
+            entry.order.delete
+                || (evacuating && entry.order.holder.is_source() && !entry.order.held)
+        };
         Ok(Facts {
-            has_holders: holder.is_some(),
+            has_holders: waits || any(&is_going),
             teardown,
+            fingerprint: None,
         })
+    }
+
+    /// Whether the unit may have this fingerprint: every entry that has no claim under it is held.
+    fn may_store(&self, view: &View, fingerprint: &str) -> bool {
+        let stored = view
+            .inputs
+            .unit
+            .as_ref()
+            .and_then(|unit| unit.metadata.annotation(FINGERPRINT));
+        if stored == Some(fingerprint) || view.closed.is_some() || !self.registry.lock().settled {
+            return false;
+        }
+        let key = view.inputs.zone.metadata.key();
+        let mut entries = self.caches.entries.below(&Slot::apex(&key));
+        entries.retain(|entry| entry.order.holder.is_source() && !entry.order.held);
+        let mut unmarked = entries
+            .iter()
+            .map(|entry| &entry.order.slot)
+            .filter(|slot| {
+                let writes = self
+                    .decide(slot, &self.caches.record_sets.at(slot), true)
+                    .decision
+                    .writes;
+                writes
+                    .iter()
+                    .any(|write| matches!(write, Write::Update(_, order) if order.held))
+            });
+        let Some(first) = unmarked.next() else {
+            return true;
+        };
+        std::iter::once(first)
+            .chain(unmarked)
+            .for_each(|slot| self.revisit(slot.clone()));
+        self.queue
+            .push_after(Duration::from_secs(1), Job::Zone(key), Lane::Status);
+        false
+    }
+
+    /// Passes an approval on to the names, and returns what is still held.
+    fn held_deletions(&self, zone: &Zone) -> Option<HeldDeletions> {
+        let held = || {
+            let entries = self.caches.entries.below(&Slot::apex(&zone.metadata.key()));
+            Held::among(
+                entries
+                    .into_iter()
+                    .filter(|entry| entry.order.held && !self.consents.is_approved(entry)),
+            )
+        };
+        let shown = held();
+        if shown.approved(zone).is_empty() {
+            return shown.status;
+        }
+        for entry in shown.approved(zone) {
+            self.consents.approve(entry);
+            self.queue
+                .push(Job::Name(entry.order.slot.clone()), Lane::Claim);
+        }
+        held().status
     }
 
     async fn put_unit(
@@ -124,10 +217,10 @@ impl Engine {
         }
     }
 
-    async fn report_zone(&self, view: &View, facts: Facts) -> Result<(), Error> {
+    async fn report_zone(&self, view: &View, facts: Facts<'_>) -> Result<(), Error> {
         let (zones, zone) = (&self.caches.zones, &view.inputs.zone);
         if let Some(status) = view
-            .status(facts.has_holders, &now())
+            .status(facts.has_holders, self.held_deletions(zone), &now())
             .filter(|status| *status != zone.status)
         {
             zones.set_status(&zone.metadata, &status).await?;

@@ -11,11 +11,9 @@ use zonewarden_rules::object::{Meta, ObjectKey};
 
 /// What a cache keeps of an object.
 pub trait Cached: Send + Sync + Sized + 'static {
-    fn read(json: &str, previous: Option<&Self>) -> Result<Self, String>;
-
     fn meta(&self) -> &Meta;
 
-    /// Where the object is indexed, if it is about one name in a zone.
+    /// Where else the object is indexed.
     fn slot(&self) -> Option<Slot> {
         None
     }
@@ -74,6 +72,12 @@ impl<T: Cached> Cache<T> {
             overtaken.insert(object.meta().key());
         }
         self.offer(object)
+    }
+
+    /// A reply shows that the object at `version` is of no interest.
+    pub fn replied_irrelevant(&mut self, key: &ObjectKey, version: u64) -> Option<Change<T>> {
+        let cached = self.objects.get(key)?.meta();
+        (cached.resource_version < version).then(|| self.set(key.clone(), None))
     }
 
     /// A reply says that this object is gone.

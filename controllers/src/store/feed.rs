@@ -18,6 +18,7 @@ pub struct Feed {
     pub plural: String,
     state: watch::Sender<State>,
     relist: Notify,
+    unserved: Notify,
     /// The newest resource version that the watch has delivered.
     delivered: AtomicU64,
     /// The newest that the watch or any reply has shown.
@@ -30,6 +31,7 @@ impl Feed {
             plural: plural.into(),
             state: watch::Sender::default(),
             relist: Notify::new(),
+            unserved: Notify::new(),
             delivered: AtomicU64::default(),
             known: AtomicU64::default(),
         }
@@ -59,6 +61,15 @@ impl Feed {
             self.relist.notify_one();
             let _ = state.wait_for(|state| state.listed_since > listed).await;
         }
+    }
+
+    /// Returns when the API server says that it does not have this kind.
+    pub async fn unserved(&self) {
+        self.unserved.notified().await;
+    }
+
+    pub(super) fn note_unserved(&self) {
+        self.unserved.notify_waiters();
     }
 
     pub fn delivered(&self) -> u64 {

@@ -28,7 +28,14 @@ pub use write::{Error, timed};
 
 type Listener<T> = Box<dyn Fn(Option<&T>, Option<&T>) + Send + Sync>;
 
+/// Gives the cached form of an object from its JSON and its previous form, or nothing to leave it out.
+type Reader<T> = Box<dyn Fn(&str, Option<&T>) -> Result<Option<T>, String> + Send + Sync>;
+
+/// Objects in one page of a list. A page is in memory several times over while it is read.
+const PAGE: u32 = 250;
+
 pub struct Store<T> {
+    reader: Reader<T>,
     client: Client,
     pub resource: ApiResource,
     namespace: Option<String>,
@@ -39,8 +46,13 @@ pub struct Store<T> {
 }
 
 impl<T: Cached> Store<T> {
-    pub fn new(client: &Client, resource: ApiResource) -> Self {
+    pub fn reading(
+        client: &Client,
+        resource: ApiResource,
+        reader: impl Fn(&str, Option<&T>) -> Result<Option<T>, String> + Send + Sync + 'static,
+    ) -> Self {
         Self {
+            reader: Box::new(reader),
             client: client.clone(),
             feed: Feed::new(&resource.plural),
             resource,
@@ -52,9 +64,9 @@ impl<T: Cached> Store<T> {
     }
 
     /// Narrows the watch to one namespace and a label selector.
-    pub fn within(self, namespace: &str, selector: String) -> Self {
+    pub fn within(self, namespace: Option<&str>, selector: String) -> Self {
         Self {
-            namespace: Some(namespace.into()),
+            namespace: namespace.map(Into::into),
             selector,
             ..self
         }
@@ -71,6 +83,16 @@ impl<T: Cached> Store<T> {
 
     pub fn all(&self) -> Vec<Arc<T>> {
         self.cache.read().objects.values().cloned().collect()
+    }
+
+    pub fn filter(&self, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
+        self.cache
+            .read()
+            .objects
+            .values()
+            .filter(|object| wanted(object))
+            .cloned()
+            .collect()
     }
 
     pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
@@ -139,8 +161,13 @@ impl<T: Cached> Store<T> {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource),
             None => Api::all_with(self.client.clone(), &self.resource),
         };
-        let mut events =
-            watcher::watcher(api, watcher::Config::default().labels(&self.selector)).boxed();
+        let mut events = watcher::watcher(
+            api,
+            watcher::Config::default()
+                .labels(&self.selector)
+                .page_size(PAGE),
+        )
+        .boxed();
         let mut listed = BTreeMap::new();
         let (mut failures, mut began) = (0, Instant::now());
         while let Some(event) = events.next().await {
@@ -195,6 +222,14 @@ impl<T: Cached> Store<T> {
             other => format!("cannot watch {plural}: {other}"),
         };
         tracing::warn!("{why}");
+        if let watcher::Error::InitialListFailed(kube::Error::Api(status))
+        | watcher::Error::WatchStartFailed(kube::Error::Api(status))
+        | watcher::Error::WatchFailed(kube::Error::Api(status))
+        | watcher::Error::WatchError(status) = error
+            && status.code == 404
+        {
+            self.feed.note_unserved();
+        }
         self.feed.note_trouble(why);
     }
 
@@ -206,8 +241,8 @@ impl<T: Cached> Store<T> {
         }) {
             return previous;
         }
-        let read = T::read(raw.json(), previous.as_deref());
-        read.map_err(|why| tracing::warn!(kind = self.resource.kind, object = %raw.key(), "ignoring an unreadable object: {why}")).ok().map(Arc::new)
+        let read = (self.reader)(raw.json(), previous.as_deref());
+        read.map_err(|why| tracing::warn!(kind = self.resource.kind, object = %raw.key(), "ignoring an unreadable object: {why}")).ok().flatten().map(Arc::new)
     }
 
     fn change<C: IntoIterator<Item = Change<T>>>(&self, edit: impl FnOnce(&mut Cache<T>) -> C) {

@@ -57,9 +57,18 @@ impl<T: Cached> Store<T> {
         if !key.is_well_formed() {
             return Ok(());
         }
+        self.refresh_any(key).await
+    }
+
+    /// The same for a name that came from the API server, which for some kinds may have any character.
+    pub async fn refresh_any(&self, key: &ObjectKey) -> Result<(), Error> {
+        let name: String = url::form_urlencoded::byte_serialize(key.name.as_bytes()).collect();
         let cached = self.get(key);
         match self
-            .send(self.collection(key).get(&key.name, &GetParams::default()))
+            .send(
+                self.collection(key)
+                    .get(&name.replace('+', "%20"), &GetParams::default()),
+            )
             .await
         {
             Ok(raw) => self.absorb(&raw),
@@ -209,8 +218,9 @@ impl<T: Cached> Store<T> {
 
     fn absorb(&self, raw: &Raw) {
         self.feed.note_reply(raw.version());
-        if let Some(object) = self.read(raw) {
-            self.change(|cache| cache.replied(object));
+        match self.read(raw) {
+            Some(object) => self.change(|cache| cache.replied(object)),
+            None => self.change(|cache| cache.replied_irrelevant(&raw.key(), raw.version())),
         }
     }
 

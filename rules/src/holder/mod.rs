@@ -3,14 +3,16 @@
 //! An entry gets the order to delete only if its own holder asks for that, or once a granted claim
 //! has replaced it at the provider. An entry with no claim is held.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::Value as Json;
+use zonewarden_crds::zone::SourceAccess;
 use zonewarden_crds::{Reason, RecordType};
 
 use crate::condition::State;
 use crate::ledger::{Entry, Holder, Order, Slot};
+use crate::object::ObjectKey;
 use crate::provider::{Party, Sharing};
 use crate::record::{Data, Key};
 use crate::zone::view::View;
@@ -45,6 +47,24 @@ pub struct Claim {
     pub kind: RecordType,
     pub set_id: Option<Arc<str>>,
     pub intent: Intent,
+    /// The holder of the entry that a merged claim carries on, which may have left it.
+    pub continues: Option<Holder>,
+    pub contributors: Vec<Holder>,
+}
+
+impl Claim {
+    pub fn new(holder: Holder, key: &Key, intent: Intent) -> Self {
+        Self {
+            holder,
+            created: None,
+            generation: 0,
+            kind: key.kind,
+            set_id: key.set_id.clone(),
+            intent,
+            continues: None,
+            contributors: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +90,16 @@ pub struct Decision {
     pub writes: Vec<Write>,
     /// One for each claim.
     pub outcomes: Vec<Outcome>,
+}
+
+impl Decision {
+    /// The orders to delete that it gives.
+    pub fn newly_deleted(&self) -> impl Iterator<Item = &Order> {
+        self.writes.iter().filter_map(|write| match write {
+            Write::Update(entry, order) if order.delete && !entry.order.delete => Some(order),
+            _ => None,
+        })
+    }
 }
 
 /// One name, as the caches have it.
@@ -114,9 +144,14 @@ impl<'a> Contest<'a> {
                 .any(|seat| seat.claim == Some(index) && seat.standing == Standing::Firm)
         };
         let mut ranked: Vec<usize> = (0..self.claims.len()).collect();
+        // A source that changes a host's type has a new claim, and keeps its place all the same.
+        let is_resident = |own: &Holder| {
+            own.is_source() && self.entries.iter().any(|entry| entry.order.holder == *own)
+        };
         ranked.sort_by_key(|&index| {
             (
                 !is_incumbent(index),
+                !is_resident(&self.claims[index].holder),
                 &self.claims[index].created,
                 &self.claims[index].holder,
             )
@@ -178,7 +213,9 @@ impl<'a> Contest<'a> {
             let order = Order {
                 replaces: Vec::new(),
                 delete,
-                held: standing == Standing::Held,
+                // Only a claim that publishes again clears a source's mark.
+                held: standing == Standing::Held
+                    || (entry.order.held && entry.order.holder.is_source() && !delete),
                 ..entry.order.clone()
             };
             if let Some(index) = claim.filter(|&index| self.claims[index].intent == Intent::Delete)
@@ -206,7 +243,7 @@ impl<'a> Contest<'a> {
             .is_none_or(|domain| order.is_in(domain));
         let owns = |claim: &Claim| {
             in_zone
-                && claim.holder == order.holder
+                && claim.continues.as_ref().unwrap_or(&claim.holder) == &order.holder
                 && claim.kind == order.key.kind
                 && claim.set_id == order.key.set_id
         };
@@ -235,11 +272,27 @@ impl<'a> Contest<'a> {
         }
     }
 
+    /// In a Zone that is open to all sources, they are one tenant.
+    fn tenant<'h>(&'h self, holder: &'h Holder, generation: i64) -> Option<(&'h ObjectKey, i64)> {
+        static ALL_SOURCES: LazyLock<ObjectKey> = LazyLock::new(ObjectKey::default);
+        let is_open = self
+            .view
+            .is_some_and(|view| view.inputs.zone.spec.sources == SourceAccess::All);
+        Some((
+            if is_open && holder.is_source() {
+                &ALL_SOURCES
+            } else {
+                &holder.key
+            },
+            generation,
+        ))
+    }
+
     fn party(&'a self, index: usize, wish: &'a Wish) -> Party<'a> {
         let claim = &self.claims[index];
         Party {
             key: &wish.key,
-            holder: Some((&claim.holder.key, claim.generation)),
+            holder: self.tenant(&claim.holder, claim.generation),
         }
     }
 
@@ -260,7 +313,7 @@ impl<'a> Contest<'a> {
             party,
             Party {
                 key: &order.key,
-                holder: Some((&order.holder.key, generation)),
+                holder: self.tenant(&order.holder, generation),
             },
         )
     }
@@ -367,6 +420,7 @@ impl<'a> Contest<'a> {
             data: wish.data.clone(),
             adoption: wish.adoption.clone().map(Box::new),
             holder: self.claims[index].holder.clone(),
+            contributors: self.claims[index].contributors.clone(),
             replaces: seats
                 .iter()
                 .filter(in_the_way)

@@ -25,6 +25,8 @@ const ZONE_NAME_LABEL: &str = "dns.appthrust.io/zone-name";
 /// The label of an entry whose holder vanished without a word.
 pub const HELD_LABEL: &str = "dns.appthrust.io/held";
 
+const RECORD_SET: &str = "recordset";
+
 pub type EntryObject = Object<DnsRecordSpec, DnsRecordStatus>;
 
 /// One name in one Zone: the unit in which claims are decided and changes are planned.
@@ -36,7 +38,7 @@ pub struct Slot {
 }
 
 /// The object that claims an RRset. It has no UID, so that a restored object finds its own.
-#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Holder {
     pub key: ObjectKey,
     /// In lower case.
@@ -51,6 +53,8 @@ pub struct Order {
     pub data: Data,
     pub adoption: Option<Box<Json>>,
     pub holder: Holder,
+    /// Other source objects that have values in the RRset.
+    pub contributors: Vec<Holder>,
     /// Entries at this name whose RRsets go in the transaction that creates this one.
     pub replaces: Vec<Arc<str>>,
     /// The order to delete. Nothing else is one.
@@ -81,8 +85,21 @@ impl Holder {
     pub fn record_set(key: ObjectKey) -> Self {
         Self {
             key,
-            kind: "recordset".into(),
+            kind: RECORD_SET.into(),
         }
+    }
+
+    pub fn is_source(&self) -> bool {
+        &*self.kind != RECORD_SET
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (kind, key) = text.split_once('/')?;
+        let (namespace, name) = key.split_once('/')?;
+        Some(Self {
+            key: ObjectKey::new(namespace, name),
+            kind: kind.into(),
+        })
     }
 }
 
@@ -140,6 +157,11 @@ impl Order {
         let labels = [
             ("owner", Some(owner.into())),
             ("resource", Some(self.holder.to_string())),
+            (
+                "contributors",
+                (!self.contributors.is_empty())
+                    .then(|| crate::list(&self.contributors).replace(", ", ",")),
+            ),
             ("zone", Some(self.slot.zone.to_string())),
             ("name", Some(self.slot.name.as_relative().into())),
             ("options", json(&self.data.options)),
@@ -192,13 +214,8 @@ impl Order {
             .map(u32::try_from)
             .transpose()
             .map_err(|_| malformed("recordTTL"))?;
-        let holder = label("resource").and_then(|text| {
-            let (kind, key) = text.split_once('/')?;
-            Some(Holder {
-                key: pair(key)?,
-                kind: kind.into(),
-            })
-        });
+        let holder = label("resource").and_then(Holder::parse);
+        let list = |name: &str| label(name).unwrap_or("").split_terminator(',');
         let name = label("name").map(|text| {
             if text == "@" {
                 Name::default()
@@ -227,11 +244,8 @@ impl Order {
             ),
             adoption: json("adoption")?.map(Box::new),
             holder: holder.ok_or_else(|| malformed("resource"))?,
-            replaces: label("replaces")
-                .unwrap_or("")
-                .split_terminator(',')
-                .map(Into::into)
-                .collect(),
+            contributors: list("contributors").filter_map(Holder::parse).collect(),
+            replaces: list("replaces").map(Into::into).collect(),
             delete: label("order") == Some("delete"),
             held,
         })

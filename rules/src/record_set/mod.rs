@@ -48,6 +48,30 @@ pub fn check(
     zone: Option<(&Zone, &Labels)>,
     findings: &mut Findings,
 ) -> Option<Wish> {
+    judge_against(
+        set,
+        provider,
+        zone.map(|(zone, labels)| (zone, Some(labels))),
+        findings,
+    )
+}
+
+/// [`check`] for a claim whose right to the name is settled already.
+pub(crate) fn check_granted(
+    set: &RecordSet,
+    provider: Option<&Provider>,
+    zone: &Zone,
+    findings: &mut Findings,
+) -> Option<Wish> {
+    judge_against(set, provider, Some((zone, None)), findings)
+}
+
+fn judge_against(
+    set: &RecordSet,
+    provider: Option<&Provider>,
+    zone: Option<(&Zone, Option<&Labels>)>,
+    findings: &mut Findings,
+) -> Option<Wish> {
     let served = Provider::resolve(provider, &set.spec.provider, findings);
     if !set.metadata.resolve(&set.spec.zone_ref).is_well_formed() {
         findings.add(Fault::new(
@@ -97,7 +121,9 @@ pub fn check(
     }
 
     let (zone, labels) = zone?;
-    check_grant(set, body.relative.as_ref(), zone, labels, findings);
+    if let Some(labels) = labels {
+        check_grant(set, body.relative.as_ref(), zone, labels, findings);
+    }
     provider::check_same(
         &plain.provider,
         &zone.spec.provider,
@@ -176,14 +202,11 @@ pub fn claim(
         (true, DeletionPolicy::Delete) if view.is_none() => Intent::Abandon,
         (true, DeletionPolicy::Delete) => Intent::Delete,
     };
-    let Key { kind, set_id, .. } = key(set, Name::default());
+    let holder = Holder::record_set(set.metadata.key());
     Claim {
-        holder: Holder::record_set(set.metadata.key()),
         created: set.metadata.creation_timestamp.clone(),
         generation: set.metadata.generation,
-        kind,
-        set_id,
-        intent,
+        ..Claim::new(holder, &key(set, Name::default()), intent)
     }
 }
 

@@ -1,10 +1,18 @@
 //! Records that come from Ingresses, Services and other objects, in place of RecordSets.
 
+mod offer;
+pub mod route;
+pub mod tender;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::Value as Json;
+use strum::{Display, EnumString};
 use zonewarden_crds::RecordType;
 
+use crate::ledger::Holder;
 use crate::name::Name;
 use crate::object::ObjectKey;
 use crate::record::Value;
@@ -66,4 +74,48 @@ impl Default for Keep {
     fn default() -> Self {
         Self::Names(Vec::new())
     }
+}
+
+impl Keep {
+    pub fn covers(&self, host: &Name) -> bool {
+        match self {
+            Self::Names(names) => names.contains(host),
+            Self::Everything => true,
+        }
+    }
+}
+
+impl Output {
+    /// Every host that the object names.
+    pub fn names(&self) -> BTreeSet<&Name> {
+        let kept = match &self.keep {
+            Keep::Names(names) => &names[..],
+            Keep::Everything => &[],
+        };
+        self.endpoints
+            .iter()
+            .map(|endpoint| &endpoint.name)
+            .chain(kept)
+            .collect()
+    }
+}
+
+/// An object, and what it asks for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Publication {
+    pub holder: Holder,
+    pub uid: Box<str>,
+    pub created: Option<Time>,
+    pub output: Arc<Output>,
+}
+
+/// What sources may do to their records.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, Eq, PartialEq)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Policy {
+    #[default]
+    Sync,
+    /// No deletes, except of a record that another type replaces.
+    UpsertOnly,
+    CreateOnly,
 }

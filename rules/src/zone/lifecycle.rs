@@ -5,7 +5,7 @@
 
 use zonewarden_crds::reason::RELEASED;
 use zonewarden_crds::zone::{FINALIZER, RECONCILE_REQUEST};
-use zonewarden_crds::zone_unit::{IN_USE, ZoneUnitSpec, ZoneUnitStatus};
+use zonewarden_crds::zone_unit::{FINGERPRINT, IN_USE, ZoneUnitSpec, ZoneUnitStatus};
 
 use super::view::View;
 use crate::object::{Labels, Unit};
@@ -19,7 +19,9 @@ const INHERITED_FINALIZERS: [&str; 3] = [
 
 /// What the shell has found out besides the view.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Facts {
+pub struct Facts<'a> {
+    /// The sources' fingerprint, once every entry that it would orphan is marked as held.
+    pub fingerprint: Option<&'a str>,
     /// RecordSets still hold names in the zone.
     pub has_holders: bool,
     /// Zonewarden itself is being removed, so a deletion is nobody's order.
@@ -45,7 +47,7 @@ pub enum Step {
     RemoveFinalizer,
 }
 
-pub fn next(view: Option<&View>, unit: Option<&Unit>, facts: Facts) -> Option<Step> {
+pub fn next(view: Option<&View>, unit: Option<&Unit>, facts: Facts<'_>) -> Option<Step> {
     let Some(view) = view else {
         return let_go(unit?);
     };
@@ -102,6 +104,11 @@ pub fn next(view: Option<&View>, unit: Option<&Unit>, facts: Facts) -> Option<St
             .annotations
             .insert(RECONCILE_REQUEST.into(), request.into());
     }
+    draft.annotations.extend(
+        facts
+            .fingerprint
+            .map(|text| (FINGERPRINT.into(), text.into())),
+    );
     put(unit, draft)
 }
 

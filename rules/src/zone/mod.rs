@@ -1,6 +1,7 @@
 //! Zones: whether one is sound and allowed, and what follows for its ZoneUnit and its status.
 
 pub mod external;
+pub mod held;
 pub mod lifecycle;
 pub mod progress;
 pub mod view;

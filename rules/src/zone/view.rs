@@ -6,10 +6,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use zonewarden_crds::Reason;
 use zonewarden_crds::common::{ProviderRef, ProviderReport};
 use zonewarden_crds::reason::{ACCEPTED, PROGRAMMED};
-use zonewarden_crds::zone::ZoneStatus;
+use zonewarden_crds::zone::{HeldDeletions, ZoneStatus};
 use zonewarden_crds::zone_unit::{UnitZone, ZoneUnitSpec};
 
-use super::Zone;
+use super::{Zone, external};
 use crate::class;
 use crate::condition::{State, stamp};
 use crate::fault::Findings;
@@ -174,17 +174,39 @@ impl View {
         }
     }
 
+    /// Whether deleting the Zone would delete its external zone.
+    pub fn deletes_zone(&self) -> bool {
+        let policy = self
+            .verdict
+            .as_ref()
+            .ok()
+            .and_then(|spec| spec.zone.parameters.as_ref());
+        policy.is_some_and(|parameters| parameters["zoneDeletionPolicy"] == "Delete")
+            && self
+                .inputs
+                .unit
+                .as_deref()
+                .is_some_and(external::deletes_zone)
+    }
+
     /// Whether every claim would fare the same under both views.
     pub fn treats_claims_like(&self, other: &Self) -> bool {
         let (own, theirs) = (&self.inputs.zone.metadata, &other.inputs.zone.metadata);
         own.same_generation(theirs)
             && own.is_deleting() == theirs.is_deleting()
             && same(&self.inputs.provider, &other.inputs.provider)
+// An alias within the zone needs its ID.
+&& self.inputs.zone.status.provider == other.inputs.zone.status.provider
             && (&self.closed, &self.stalled) == (&other.closed, &other.stalled)
     }
 
     /// The Zone's status, unless the provider controller has yet to answer the latest change.
-    pub fn status(&self, has_holders: bool, now: &Time) -> Option<ZoneStatus> {
+    pub fn status(
+        &self,
+        has_holders: bool,
+        held_deletions: Option<HeldDeletions>,
+        now: &Time,
+    ) -> Option<ZoneStatus> {
         let Inputs { zone, unit, .. } = &self.inputs;
         let report = unit.as_ref().and_then(|unit| unit.status.zone.as_ref());
         let waiting = |message: &str| State::of(Reason::Reconciling, message);
@@ -214,6 +236,7 @@ impl View {
         let data = report.and_then(|report| report.provider.as_ref()?.data.clone());
         Some(ZoneStatus {
             observed_generation: Some(generation),
+            held_deletions,
             name_servers: report
                 .map(|report| report.name_servers.clone())
                 .unwrap_or_default(),

@@ -10,6 +10,7 @@ use zonewarden_rules::plan::Transaction;
 use zonewarden_rules::plan::batch::{self, Batch};
 
 use super::{LINGER, Memory, Session};
+use crate::events::Tone;
 
 /// Records that were refused before go one by one, and only so many between two batches.
 const RETRIES_PER_BATCH: usize = 8;
@@ -186,23 +187,17 @@ impl Session {
             let is_repair = entry.is_done() && change.after.is_some();
             if is_repair {
                 crate::telemetry::drift_repaired(&self.provider.metadata.name);
-            }
-            let sets = &self.engine.caches.record_sets;
-            if let Some(holder) = sets.get(&entry.order.holder.key).filter(|_| is_repair) {
                 let what = if change.before.is_some() {
                     "changed"
                 } else {
                     "removed"
                 };
-                self.engine.events.warn(
-                    &sets.resource,
-                    &holder.metadata,
-                    "DriftRepaired",
-                    &format!(
-                        "{} was {what} at the provider, and has been put back",
-                        change.key
-                    ),
+                let note = format!(
+                    "{} was {what} at the provider, and has been put back",
+                    change.key
                 );
+                self.engine
+                    .tell(&entry.order.holder, Tone::Warning, "DriftRepaired", &note);
             }
             // A removal is reported at once: until then its proof would cover a newcomer's record.
             let report = self.site().written(entry);

@@ -1,0 +1,177 @@
+//! What each source object asks for, indexed by holder, by host, and by what it was worked out from.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use zonewarden_rules::ledger::Holder;
+use zonewarden_rules::name::Name;
+use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::source::Publication;
+
+/// How long a host that has lost a claim is kept for the next. Moving it between two objects, or
+/// replacing an object, takes two requests.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Something that an evaluation looked at.
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub enum Topic {
+    Object(usize, ObjectKey),
+    Group(usize, ObjectKey),
+    All(usize),
+    Namespace(Arc<str>),
+}
+
+/// A kind, and one of its objects.
+pub type Subject = (usize, ObjectKey);
+
+#[derive(Default)]
+pub struct Registry {
+    files: HashMap<Holder, File>,
+    by_name: BTreeMap<Name, Vec<Arc<Publication>>>,
+    readers: HashMap<Topic, HashSet<Subject>>,
+    withdrawn: HashMap<Name, Instant>,
+    /// Every kind that is served has been listed and evaluated.
+    pub settled: bool,
+}
+
+struct File {
+    publication: Arc<Publication>,
+    subject: Subject,
+    topics: Vec<Topic>,
+    /// Hashes of the Events that it has had for this output.
+    told: Vec<u64>,
+}
+
+impl Registry {
+    pub fn get(&self, holder: &Holder) -> Option<Arc<Publication>> {
+        self.files.get(holder).map(|file| file.publication.clone())
+    }
+
+    /// Oldest first.
+    pub fn naming(&self, name: &Name) -> Vec<Arc<Publication>> {
+        self.by_name.get(name).cloned().unwrap_or_default()
+    }
+
+    pub fn names_below(&self, domain: &Name) -> Vec<Name> {
+        let names = self.by_name.range(domain..).map(|(name, _)| name);
+        names
+            .take_while(|name| name.is_within(domain))
+            .cloned()
+            .collect()
+    }
+
+    /// The publications that `wanted` picks.
+    pub fn filter(&self, wanted: impl Fn(&Publication) -> bool) -> Vec<Arc<Publication>> {
+        self.files
+            .values()
+            .map(|file| &file.publication)
+            .filter(|publication| wanted(publication))
+            .cloned()
+            .collect()
+    }
+
+    pub fn subjects(&self) -> Vec<Subject> {
+        self.files
+            .values()
+            .map(|file| file.subject.clone())
+            .collect()
+    }
+
+    pub fn readers(&self, topic: &Topic) -> Vec<Subject> {
+        self.readers
+            .get(topic)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect()
+    }
+
+    /// Takes a holder out, and returns what it had asked for.
+    pub fn remove(&mut self, holder: &Holder) -> Option<(Arc<Publication>, Vec<u64>)> {
+        let File {
+            publication,
+            subject,
+            topics,
+            told,
+        } = self.files.remove(holder)?;
+        for topic in topics {
+            if self
+                .readers
+                .get_mut(&topic)
+                .is_some_and(|readers| readers.remove(&subject) && readers.is_empty())
+            {
+                self.readers.remove(&topic);
+            }
+        }
+        for name in publication.output.names() {
+            let others = self.by_name.remove(name).unwrap_or_default();
+            let others: Vec<_> = others
+                .into_iter()
+                .filter(|other| other.holder != *holder)
+                .collect();
+            self.by_name
+                .extend((!others.is_empty()).then(|| (name.clone(), others)));
+        }
+        Some((publication, told))
+    }
+
+    pub fn insert(
+        &mut self,
+        publication: Arc<Publication>,
+        subject: Subject,
+        topics: Vec<Topic>,
+        told: Vec<u64>,
+    ) {
+        for topic in &topics {
+            self.readers
+                .entry(topic.clone())
+                .or_default()
+                .insert(subject.clone());
+        }
+        for name in publication.output.names() {
+            let others = self.by_name.entry(name.clone()).or_default();
+            let place = others.partition_point(|other| {
+                (&other.created, &other.holder) < (&publication.created, &publication.holder)
+            });
+            others.reserve_exact(1);
+            others.insert(place, publication.clone());
+        }
+        self.files.insert(
+            publication.holder.clone(),
+            File {
+                publication,
+                subject,
+                topics,
+                told,
+            },
+        );
+    }
+
+    /// Whether this is news to the holder. It no longer is afterwards.
+    pub fn is_news(&mut self, holder: &Holder, message: &str) -> bool {
+        let mut hasher = DefaultHasher::new();
+        message.hash(&mut hasher);
+        let hash = hasher.finish();
+        self.files
+            .get_mut(holder)
+            .filter(|file| !file.told.contains(&hash))
+            .map(|file| file.told.push(hash))
+            .is_some()
+    }
+
+    pub fn withdraw(&mut self, name: Name) {
+        // Clearing out only when the map would grow keeps that cheap.
+        if self.withdrawn.len() == self.withdrawn.capacity() {
+            self.withdrawn.retain(|_, since| since.elapsed() < GRACE);
+        }
+        self.withdrawn.insert(name, Instant::now());
+    }
+
+    /// How much longer a host is kept for the next claim.
+    pub fn grace(&self, name: &Name) -> Option<Duration> {
+        GRACE.checked_sub(self.withdrawn.get(name)?.elapsed())
+    }
+}

@@ -1,0 +1,388 @@
+//! Turns the source objects that name one host into claims on it.
+//!
+//! Offers for one RRset are merged into one claim. An entry that no offer continues gets a stand-in
+//! claim that says what becomes of it. That is `Delete` only when its objects are known to have let
+//! it go; in any doubt it stays.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use zonewarden_crds::zone::SourceAccess;
+use zonewarden_crds::{Reason, RecordType};
+
+use super::route::Route;
+use super::{Offer, Policy, Publication};
+use crate::condition::State;
+use crate::grant::NotGranted;
+use crate::holder::{Claim, Intent, Outcome, Wish};
+use crate::ledger::{Entry, Holder, Slot};
+use crate::object::Bare;
+use crate::record::{Data, Key};
+use crate::zone::view::View;
+
+/// One object that names the host.
+#[derive(Clone, Debug)]
+pub struct Bid {
+    pub publication: Arc<Publication>,
+    pub route: Route,
+    pub offers: Vec<Offer>,
+    /// It cannot say all that the host's records should be.
+    pub keeps: bool,
+}
+
+/// What is known of the sources as a whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Climate {
+    pub policy: Policy,
+    /// Every source has been listed and evaluated, so an absence means something.
+    pub settled: bool,
+    /// The ZoneUnit's fingerprint is this process's: same cluster, flags, release and CRDs.
+    pub familiar: bool,
+    /// The host lost a claim a moment ago, and another object may be about to take it up.
+    pub in_grace: bool,
+    /// The external zone is to be deleted, and must be emptied first.
+    pub evacuating: bool,
+}
+
+/// What is known of the holder of an entry.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Standing {
+    /// Its bid, or the lack of one, says what it wants.
+    Heard,
+    /// It may exist, and what it wants cannot be told.
+    Mute,
+    /// Its kind is no longer watched or served, so its absence is nobody's wish.
+    Lost,
+}
+
+pub struct Tender<'a> {
+    pub slot: &'a Slot,
+    pub view: &'a View,
+    /// Oldest first.
+    pub bids: &'a [Bid],
+    pub entries: &'a [Arc<Entry>],
+    pub climate: Climate,
+    pub standing: &'a dyn Fn(&Holder) -> Standing,
+    pub namespace: &'a dyn Fn(&str) -> Option<Arc<Bare>>,
+    pub is_approved: &'a dyn Fn(&Entry) -> bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Award {
+    pub claims: Vec<Claim>,
+    /// For each claim, the bids that make it. A stand-in has none.
+    members: Vec<Vec<usize>>,
+    refusals: Vec<(usize, State)>,
+}
+
+/// The offers of one tenant for one RRset.
+struct Group {
+    key: Key,
+    members: Vec<(usize, Wish)>,
+}
+
+impl Tender<'_> {
+    pub fn award(&self) -> Award {
+        let mut award = Award::default();
+        let groups = self.groups(&mut award.refusals);
+        for group in &groups {
+            let claim = self.merge(group, &mut award.refusals);
+            award.claims.push(claim);
+            award
+                .members
+                .push(group.members.iter().map(|(bid, _)| *bid).collect());
+        }
+        for entry in self.entries.iter().filter(|entry| !entry.order.delete) {
+            let order = &entry.order;
+            let continues = |claim: &Claim| {
+                claim.continues.as_ref() == Some(&order.holder)
+                    && claim.kind == order.key.kind
+                    && claim.set_id == order.key.set_id
+            };
+            let intent = match order.held && (self.is_approved)(entry) {
+                _ if award.claims.iter().any(continues) => continue,
+                true => Intent::Delete,
+                false if order.holder.is_source() => self.fate(entry, &groups, &award.refusals),
+                false => continue,
+            };
+            award
+                .claims
+                .push(Claim::new(order.holder.clone(), &order.key, intent));
+            award.members.push(Vec::new());
+        }
+        award
+    }
+
+    fn holder(&self, bid: usize) -> &Holder {
+        &self.bids[bid].publication.holder
+    }
+
+    fn is_one_tenant(&self, a: &Holder, b: &Holder) -> bool {
+        a.is_source()
+            && b.is_source()
+            && (self.view.inputs.zone.spec.sources == SourceAccess::All
+                || a.key.namespace == b.key.namespace)
+    }
+
+    fn grant(&self, holder: &Holder, kind: RecordType) -> Result<(), State> {
+        let (zone, namespace) = (&self.view.inputs.zone, &holder.key.namespace);
+        if zone.spec.sources == SourceAccess::All || *namespace == zone.metadata.namespace {
+            return Ok(());
+        }
+        let Some(found) = (self.namespace)(namespace) else {
+            return Err(State::of(
+                Reason::Reconciling,
+                "its namespace is not known yet",
+            ));
+        };
+        zone.grants()
+            .allow(&found.metadata.labels, &self.slot.name, kind)
+            .map_err(|missing| {
+                let what = match missing {
+                    NotGranted::Namespace => {
+                        format!("namespace {namespace} is not granted any record")
+                    }
+                    NotGranted::Name => format!("this name is not granted to {namespace}"),
+                    NotGranted::Type => format!("type {kind} is not granted to {namespace} here"),
+                };
+                State::of(
+                    Reason::NotAllowedByZone,
+                    format!("{what}; ask the Zone's owner to extend allowedRecordSets"),
+                )
+            })
+    }
+
+    fn groups(&self, refusals: &mut Vec<(usize, State)>) -> Vec<Group> {
+        let mut groups: Vec<Group> = Vec::new();
+        let here = self
+            .bids
+            .iter()
+            .enumerate()
+            .filter(|(_, bid)| bid.route == Route::Here && !self.climate.evacuating);
+        for (bid, offer) in
+            here.flat_map(|(index, bid)| bid.offers.iter().map(move |offer| (index, offer)))
+        {
+            let holder = self.holder(bid);
+            let allowed = self
+                .view
+                .closed
+                .clone()
+                .map_or_else(|| self.grant(holder, offer.kind), Err);
+            let wish = match allowed.and_then(|()| offer.wish(holder, self.slot, self.view)) {
+                Ok(wish) => wish,
+                Err(state) => {
+                    refusals.push((bid, state));
+                    continue;
+                }
+            };
+            let fits = |group: &&mut Group| {
+                group.key == wish.key && self.is_one_tenant(self.holder(group.members[0].0), holder)
+            };
+            match groups.iter_mut().find(fits) {
+                Some(group) => group.members.push((bid, wish)),
+                None => groups.push(Group {
+                    key: wish.key.clone(),
+                    members: vec![(bid, wish)],
+                }),
+            }
+        }
+        groups
+    }
+
+    /// Whether an object leaves the host's records as they are, for want of anything better.
+    fn is_keeping(&self, holder: &Holder, refusals: &[(usize, State)]) -> bool {
+        let keeps = |(index, bid): (usize, &Bid)| {
+            bid.publication.holder == *holder
+                && (bid.route == Route::Unresolved
+                    || (bid.route == Route::Here && bid.keeps)
+                    || refusals.iter().any(|(of, _)| *of == index))
+        };
+        (self.standing)(holder) == Standing::Mute || self.bids.iter().enumerate().any(keeps)
+    }
+
+    /// The objects whose last good values are in the entry, and that are still entitled to them.
+    fn keepers<'e>(&self, entry: &'e Entry, refusals: &[(usize, State)]) -> Vec<&'e Holder> {
+        let order = &entry.order;
+        let recorded = std::iter::once(&order.holder).chain(&order.contributors);
+        recorded
+            .filter(|holder| {
+                self.is_keeping(holder, refusals)
+                    && !self
+                        .grant(holder, order.key.kind)
+                        .is_err_and(|state| state.is_false())
+            })
+            .collect()
+    }
+
+    fn merge(&self, group: &Group, refusals: &mut Vec<(usize, State)>) -> Claim {
+        let oldest = group.members[0].0;
+        let own = self
+            .entries
+            .iter()
+            .filter(|entry| self.is_one_tenant(&entry.order.holder, self.holder(oldest)));
+        let mut entry = own.clone().find(|entry| entry.order.key == group.key);
+        let is_member = |holder: &Holder| {
+            group
+                .members
+                .iter()
+                .any(|(bid, _)| self.holder(*bid) == holder)
+        };
+        let mut keepers = entry
+            .map(|entry| self.keepers(entry, refusals))
+            .unwrap_or_default();
+        keepers.retain(|holder| !is_member(holder));
+
+        // The holder's TTL and options stand, so that a newcomer changes nothing but the values.
+        let holds = |(bid, _): &&(usize, Wish)| {
+            entry.is_some_and(|entry| entry.order.holder == *self.holder(*bid))
+        };
+        let (lead, wish) = group
+            .members
+            .iter()
+            .find(holds)
+            .unwrap_or(&group.members[0]);
+        let is_single =
+            |data: &Data| group.key.kind == RecordType::Cname || data.values().is_empty();
+        let mut values: BTreeSet<_> = wish.data.values().iter().collect();
+        let mut contributors = Vec::new();
+        for (bid, other) in group.members.iter().filter(|(bid, _)| bid != lead) {
+            if !is_single(&wish.data) && !is_single(&other.data) {
+                let before = values.len();
+                values.extend(other.data.values());
+                contributors.extend((values.len() > before).then(|| self.holder(*bid).clone()));
+            } else if (other.data.values(), &other.data.options)
+                != (wish.data.values(), &wish.data.options)
+            {
+                let message = format!(
+                    "it can have only one target, and has that of {}",
+                    self.holder(*lead)
+                );
+                refusals.push((*bid, State::of(Reason::RecordSetConflict, message)));
+            }
+        }
+        match entry.filter(|_| !keepers.is_empty()) {
+            Some(kept) if is_single(&wish.data) || is_single(&kept.order.data) => entry = None,
+            Some(kept) => {
+                values.extend(kept.order.data.values());
+                contributors.extend(keepers.into_iter().cloned());
+            }
+            None => {}
+        }
+        contributors.sort();
+        let mut data = Data::new(
+            wish.data.ttl,
+            values.into_iter().cloned().collect(),
+            wish.data.options.as_deref().cloned(),
+        );
+
+        let mut fixed =
+            own.filter(|entry| self.climate.policy == Policy::CreateOnly && entry.may_be_live());
+        if let Some(entry) = fixed.clone().find(|entry| entry.order.key == group.key) {
+            data = entry.order.data.clone();
+        }
+        let intent = match fixed.find(|entry| excludes(&entry.order.key, &group.key)) {
+            Some(entry) => Intent::Frozen(State::of(
+                Reason::DeniedByPolicy,
+                format!("the policy create-only keeps {}", entry.order.key),
+            )),
+            None => Intent::Publish(Wish {
+                data,
+                ..wish.clone()
+            }),
+        };
+        Claim {
+            created: self.bids[oldest].publication.created.clone(),
+            continues: entry.map(|entry| entry.order.holder.clone()),
+            contributors,
+            ..Claim::new(self.holder(*lead).clone(), &group.key, intent)
+        }
+    }
+
+    /// What becomes of a source's entry that no offer continues.
+    fn fate(&self, entry: &Entry, groups: &[Group], refusals: &[(usize, State)]) -> Intent {
+        let Climate {
+            policy,
+            settled,
+            familiar,
+            in_grace,
+            evacuating,
+        } = self.climate;
+        let order = &entry.order;
+        let unchanged = || State::of(Reason::Reconciling, "");
+        let (firm, yielding) = (Intent::Frozen(unchanged()), Intent::Denied(unchanged()));
+        let successors = groups
+            .iter()
+            .filter(|group| excludes(&group.key, &order.key))
+            .flat_map(|group| &group.members);
+        let successors: Vec<&Holder> = successors
+            .map(|(bid, _)| self.holder(*bid))
+            .filter(|holder| self.is_one_tenant(holder, &order.holder))
+            .collect();
+        let route = self
+            .bids
+            .iter()
+            .find(|bid| bid.publication.holder == order.holder)
+            .map(|bid| bid.route);
+        let is_estranged = !familiar
+            || (self.standing)(&order.holder) == Standing::Lost
+            || route == Some(Route::DrawnAway);
+        let is_awaited = self.bids.iter().any(|bid| {
+            let holder = &bid.publication.holder;
+            self.is_keeping(holder, refusals) && self.grant(holder, order.key.kind).is_ok()
+        });
+
+        if evacuating && !order.held {
+            Intent::Delete
+        } else if self.view.closed.is_some() || !settled {
+            firm
+        } else if order.held || (is_estranged && policy == Policy::Sync) {
+            // It is marked before it may yield, so that it stays held if its successor fails.
+            if order.held && !successors.is_empty() {
+                yielding
+            } else {
+                Intent::Abandon
+            }
+        } else if !self.keepers(entry, refusals).is_empty() && !successors.contains(&&order.holder)
+        {
+            firm
+        } else if policy != Policy::Sync
+            || in_grace
+            || is_awaited
+            || !successors.is_empty()
+            || self.is_keeping(&order.holder, refusals)
+        {
+            yielding
+        } else {
+            Intent::Delete
+        }
+    }
+}
+
+/// Whether one RRset would be the other's replacement, not its neighbour.
+fn excludes(a: &Key, b: &Key) -> bool {
+    let is_cname = |key: &Key| key.kind == RecordType::Cname;
+    is_cname(a) != is_cname(b) || (a.kind == b.kind && a.set_id.is_some() != b.set_id.is_some())
+}
+
+impl Award {
+    /// Why bids are not published, given the outcome of each claim.
+    pub fn refusals(mut self, outcomes: &[Outcome]) -> Vec<(usize, State)> {
+        let wish = |index: usize| match &self.claims[index].intent {
+            Intent::Publish(wish) => Some((&wish.key, wish.data.values(), &wish.data.options)),
+            _ => None,
+        };
+        for (index, outcome) in outcomes.iter().enumerate() {
+            // Namespaces that agree share the record.
+            let mut holders =
+                (0..outcomes.len()).filter(|other| matches!(outcomes[*other], Outcome::Holds(_)));
+            if let Outcome::Refused(state) = outcome
+                && !holders.any(|other| wish(other).is_some() && wish(other) == wish(index))
+            {
+                self.refusals
+                    .extend(self.members[index].iter().map(|bid| (*bid, state.clone())));
+            }
+        }
+        self.refusals.retain(|(_, state)| state.is_false());
+        self.refusals
+    }
+}
