@@ -2153,7 +2153,7 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
-                    description: The record's zone, its holder and the orders for the provider controller.
+                    description: "In a DNSRecord: the zone, the holder and the orders for the provider controller."
                     type: object
                   providerSpecific:
                     description: Settings for an ExternalDNS provider.
@@ -2247,6 +2247,91 @@ spec:
         required:
         - spec
         title: DnsRecord
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    api-approved.kubernetes.io: https://github.com/kubernetes-sigs/external-dns/pull/2007
+  name: dnsendpoints.externaldns.k8s.io
+spec:
+  group: externaldns.k8s.io
+  names:
+    kind: DNSEndpoint
+    plural: dnsendpoints
+    singular: dnsendpoint
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          DNSEndpoint asks for record sets by their full names. It is read under
+          --source=crd.
+        properties:
+          spec:
+            description: What to publish.
+            properties:
+              endpoints:
+                description: The record sets. Each goes to the Zone whose domain fits its name.
+                items:
+                  description: One record set.
+                  properties:
+                    dnsName:
+                      description: The full name.
+                      type: string
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: "In a DNSRecord: the zone, the holder and the orders for the provider controller."
+                      type: object
+                    providerSpecific:
+                      description: Settings for an ExternalDNS provider.
+                      items:
+                        description: One setting.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          value:
+                            description: Its value.
+                            type: string
+                        type: object
+                      type: array
+                    recordTTL:
+                      description: The TTL in seconds.
+                      format: int64
+                      type: integer
+                    recordType:
+                      description: The record type.
+                      type: string
+                    setIdentifier:
+                      description: Tells apart sets of one name and type.
+                      type: string
+                    targets:
+                      description: The values.
+                      items:
+                        type: string
+                      type: array
+                  type: object
+                type: array
+            type: object
+          status:
+            description: How far a controller has got.
+            properties:
+              observedGeneration:
+                description: The last generation that a controller reported having read.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: DnsEndpoint
         type: object
     served: true
     storage: true

@@ -54,7 +54,7 @@ pub struct Endpoint {
     /// The TTL in seconds.
     #[serde(rename = "recordTTL", default, skip_serializing_if = "Option::is_none")]
     pub record_ttl: Option<i64>,
-    /// The record's zone, its holder and the orders for the provider controller.
+    /// In a DNSRecord: the zone, the holder and the orders for the provider controller.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
     /// Settings for an ExternalDNS provider.

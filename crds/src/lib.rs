@@ -5,6 +5,7 @@
 
 pub mod cloudflare;
 pub mod common;
+pub mod dns_endpoint;
 pub mod dns_record;
 pub mod identity;
 pub mod provider;
@@ -43,6 +44,7 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         rfc2136::Rfc2136Identity::crd(),
         route53::Route53Identity::crd(),
         dns_record::DnsRecord::crd(),
+        dns_endpoint::DnsEndpoint::crd(),
     ]
 }
 
