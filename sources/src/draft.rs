@@ -54,6 +54,8 @@ pub struct Draft {
     /// Names at which nothing is published, so that their records stay.
     frozen: BTreeSet<Name>,
     lost: bool,
+    /// Counted with repeats, so that they bound the work as well as the result.
+    hosts: usize,
     pairs: usize,
     notes: Vec<Note>,
 }
@@ -127,6 +129,7 @@ impl Draft {
 
     /// Reads a name. A bad one may be a typo for any name that the object had, so all stay.
     pub fn name(&mut self, text: &str, kind: RecordType) -> Option<Name> {
+        self.hosts += 1;
         if self.is_full() {
             return None;
         }
@@ -144,6 +147,7 @@ impl Draft {
 
     pub fn point(&mut self, name: &Name, targets: &Targets, why: &str) {
         match &targets.0 {
+            _ if self.is_full() => {}
             Err(fault) => self.freeze(name, fault.clone()),
             Ok(values) if values.is_empty() => self.wait(name, why),
             Ok(values) => {
@@ -176,6 +180,7 @@ impl Draft {
     }
 
     pub fn wait(&mut self, name: &Name, why: &str) {
+        self.pairs += 1;
         self.waiting
             .entry(name.clone())
             .or_insert_with(|| why.into());
@@ -189,6 +194,7 @@ impl Draft {
 
     /// Leaves a name exactly as it is.
     pub fn freeze(&mut self, name: &Name, why: Note) {
+        self.pairs += 1;
         self.frozen.insert(name.clone());
         self.tell(why);
     }
@@ -211,9 +217,8 @@ impl Draft {
     }
 
     /// Whether the object is over a limit, so that adding more is pointless.
-    pub fn is_full(&self) -> bool {
-        let names = self.waiting.len() + self.kept.len() + self.frozen.len();
-        self.pairs > MAX_PAIRS || names > MAX_PAIRS
+    fn is_full(&self) -> bool {
+        self.hosts.max(self.pairs) > MAX_PAIRS
     }
 
     /// How many more values it takes to know that the object is over the limit.
@@ -277,6 +282,8 @@ impl Draft {
         for key in self.sets.keys().filter(|key| target::points(key.kind)) {
             self.waiting.remove(&key.name);
         }
+        // A frozen name has a note of its own.
+        self.waiting.retain(|name, _| !self.frozen.contains(name));
         let mut by_cause: BTreeMap<Arc<str>, Vec<Name>> = BTreeMap::new();
         for (name, why) in std::mem::take(&mut self.waiting) {
             by_cause.entry(why).or_default().push(name);

@@ -145,7 +145,8 @@ pub struct Flags {
     pub(crate) ignore_non_host_network_pods: bool,
 
     /// A record type that sources may publish (repeatable)
-    #[arg(long, value_name = "TYPE", default_values = ["A", "AAAA", "CNAME"], value_parser = values::record_type)]
+    #[arg(long, value_name = "TYPE", value_parser = values::record_type)]
+    #[arg(default_values = ["A", "AAAA", "CNAME"])]
     managed_record_types: Vec<RecordType>,
 
     /// A record type that sources may not publish (repeatable)

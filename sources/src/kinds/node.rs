@@ -1,13 +1,13 @@
 //! Nodes: published under their own names, and looked up for their addresses.
 
 use serde::Deserialize;
+use zonewarden_rules::object::ObjectKey;
 
 use super::{Body, Cluster, Reading};
 use crate::input::Input;
 use crate::object::{Content, Object};
 use crate::resource::Role;
 use crate::target::Targets;
-use zonewarden_rules::object::ObjectKey;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {

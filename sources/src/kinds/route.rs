@@ -1,4 +1,4 @@
-//! Gateway API routes of all five kinds: their hosts, at the addresses of the parents that took them.
+//! Gateway API routes of all five kinds: their hosts, at the addresses of their parents.
 //!
 //! Only the parents in the spec count, so status left over from an earlier one publishes nothing.
 
@@ -118,7 +118,10 @@ impl Route {
                     let why = format!("{} has no address", parent.describe(namespace));
                     self.point(&mut draft, &attachment, &why, &mut unserved);
                 }
-                Err(Detached::Waiting(why)) => self.wait(&mut draft, &why),
+                Err(Detached::Waiting(why)) => {
+                    self.wait(&mut draft, &why);
+                    unserved.clear();
+                }
                 Err(Detached::Excluded) => excluded += 1,
             }
         }

@@ -206,7 +206,7 @@ fn size(value: &Value) -> usize {
 
 fn texts<const N: usize>(args: &[Value]) -> Result<[&str; N]> {
     let texts = args.iter().map(|value| match value {
-        Value::String(text) => Ok(&**text),
+        Value::String(text) => charge(text.len()).map(|()| &**text),
         Value::Nil => Err(fail("got a field that the object does not have")),
         other => Err(fail(format!("takes strings, not a {}", other.type_name()))),
     });

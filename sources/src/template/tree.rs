@@ -25,10 +25,29 @@ pub fn parse(source: &str) -> Result<ListNode, String> {
         source,
         variables: vec!["$".into()],
     };
+    if !is_balanced(source) {
+        let starts = source.rmatch_indices("{{").map(|(offset, _)| offset);
+        let mut sound = starts.filter(|offset| is_balanced(&source[..*offset]));
+        let offset = sound.next().unwrap_or_default();
+        let line = source[..offset].matches('\n').count() + 1;
+        let message = "this action has no {{end}}, or closes nothing";
+        return Err(walk.fault(Pos::new(offset, line), message));
+    }
     match defines.first() {
         Some(define) => Err(walk.fault(define.pos, NO_CALLS)),
         None => walk.list(&mut tree, 0).map(|()| tree),
     }
+}
+
+/// The parser closes open blocks at the end of its input, and drops all that follows a stray `end`
+/// or `else`. Go refuses both. An action added at the end stays at the top level only if neither
+/// happened.
+fn is_balanced(source: &str) -> bool {
+    let marked = format!("{source} {{{{0}}}}");
+    let parsed = Parser::new(&marked, "{{", "}}").and_then(Parser::parse);
+    parsed.is_ok_and(|(tree, _)| {
+        matches!(tree.nodes.last(), Some(Node::Action(last)) if last.pos.offset > source.len())
+    })
 }
 
 fn located(line: usize, column: usize, message: &str) -> String {
