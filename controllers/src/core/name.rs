@@ -89,18 +89,17 @@ impl Engine {
                 .is_tearing_down(&self.caches.record_sets.resource)
                 .await?;
         let round = self.decide(slot, sets, teardown);
-        let doomed: Vec<&Order> = round
+        let absent: Vec<Holder> = round
             .decision
             .newly_deleted()
-            .filter(|order| order.holder.is_source())
+            .flat_map(Order::holders)
+            .filter(|holder| holder.is_source())
+            .cloned()
             .collect();
-        if doomed.is_empty() {
+        if absent.is_empty() {
             return Ok(round);
         }
-        for holder in doomed
-            .iter()
-            .flat_map(|order| std::iter::once(&order.holder).chain(&order.contributors))
-        {
+        for holder in &absent {
             self.caches.sources.refresh(holder).await?;
         }
         self.survey().await?;

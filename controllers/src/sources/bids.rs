@@ -51,9 +51,7 @@ impl Engine {
                     found.output.keep == Keep::Everything
                 })
             };
-            let holders = entries.iter().flat_map(|entry| {
-                std::iter::once(&entry.order.holder).chain(&entry.order.contributors)
-            });
+            let holders = entries.iter().flat_map(|entry| entry.order.holders());
             let mute: Vec<&Holder> = holders.filter(is_mute).collect();
             (
                 registry.naming(&host),
@@ -297,7 +295,7 @@ impl Engine {
             }
             _ => return,
         };
-        for holder in std::iter::once(&order.holder).chain(&order.contributors) {
+        for holder in order.holders() {
             self.tell(holder, tone, reason, &message);
         }
     }

@@ -128,13 +128,8 @@ impl Engine {
         let watches = &self.caches.sources;
         let mut subjects: BTreeSet<Subject> = self.registry.lock().subjects().into_iter().collect();
         let mut settled = true;
-        for (index, _) in watches
-            .sources
-            .resources()
-            .iter()
-            .enumerate()
-            .filter(|(_, resource)| resource.source.is_some())
-        {
+        let resources = watches.sources.resources();
+        for index in (0..resources.len()).filter(|index| resources[*index].source.is_some()) {
             match watches.listed(index) {
                 Some(store) => subjects.extend(
                     store
@@ -237,9 +232,10 @@ impl Engine {
     fn hosts_of(&self, publication: &Publication, holder: &Holder) -> BTreeSet<Name> {
         let mut names: BTreeSet<Name> = publication.output.names().into_iter().cloned().collect();
         if publication.output.keep == Keep::Everything {
-            let kept = self.caches.entries.filter(|entry| {
-                entry.order.holder == *holder || entry.order.contributors.contains(holder)
-            });
+            let kept = self
+                .caches
+                .entries
+                .filter(|entry| entry.order.holders().any(|other| other == holder));
             names.extend(kept.iter().map(|entry| entry.order.key.name.clone()));
         }
         names

@@ -251,6 +251,11 @@ impl Order {
         })
     }
 
+    /// The holder and the contributors.
+    pub fn holders(&self) -> impl Iterator<Item = &Holder> {
+        std::iter::once(&self.holder).chain(&self.contributors)
+    }
+
     /// Whether the entry was made for a Zone of this domain.
     pub fn is_in(&self, domain: &Name) -> bool {
         self.key.name.relative_to(domain).as_ref() == Some(&self.slot.name)

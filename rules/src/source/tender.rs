@@ -203,8 +203,8 @@ impl Tender<'_> {
     /// The objects whose last good values are in the entry, and that are still entitled to them.
     fn keepers<'e>(&self, entry: &'e Entry, refusals: &[(usize, State)]) -> Vec<&'e Holder> {
         let order = &entry.order;
-        let recorded = std::iter::once(&order.holder).chain(&order.contributors);
-        recorded
+        order
+            .holders()
             .filter(|holder| {
                 self.is_keeping(holder, refusals)
                     && !self

@@ -16,6 +16,8 @@ fn claim(text: &str, year: usize) -> Claim {
         key, data, holder, ..
     } = order(rest);
     Claim {
+        continues: None,
+        contributors: Vec::new(),
         holder,
         created: typed(json!(format!("{year}-01-01T00:00:00Z"))),
         generation: 1,

@@ -55,6 +55,7 @@ fn only_a_deleted_zone_without_holders_requests_deletion() {
         };
         let unit = (!stored.is_empty()).then(|| unit(stored != "live", stored == "released"));
         let facts = Facts {
+            fingerprint: None,
             has_holders: fact == "holders",
             teardown: fact == "teardown",
         };
