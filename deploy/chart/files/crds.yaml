@@ -756,6 +756,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Programmed")].reason
       name: Programmed
       type: string
+    - jsonPath: .status.heldDeletions.count
+      name: Held
+      type: integer
     - jsonPath: .status.nameServers
       name: Name Servers
       priority: 1
@@ -887,6 +890,13 @@ spec:
                 - Explicit
                 - Matching
                 type: string
+              sources:
+                default: Granted
+                description: "Granted: Ingresses and other sources need a grant, as RecordSets do. All: sources in every watched namespace may publish any name here, and their targets are merged."
+                enum:
+                - Granted
+                - All
+                type: string
               zoneClassRef:
                 description: The ZoneClass that gives access to the provider. Cannot be changed.
                 properties:
@@ -958,6 +968,30 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              heldDeletions:
+                description: >-
+                  Records that have lost their claim without anyone deleting it. They stay in DNS
+                  until approved.
+                properties:
+                  count:
+                    description: How many there are.
+                    format: int64
+                    type: integer
+                  records:
+                    description: The first 1000 of them.
+                    items:
+                      type: string
+                    type: array
+                  token:
+                    description: >-
+                      Set the annotation dns.appthrust.io/approve-deletions to this to delete the
+                      listed records.
+                    type: string
+                required:
+                - count
+                - records
+                - token
+                type: object
               nameServers:
                 description: The servers to delegate the domain to.
                 items:
