@@ -290,7 +290,7 @@ fn each_step_keeps_what_it_does_not_speak_of() {
         Accepted ProviderChangePending | creating
         Accepted ProviderUnavailable | creating
         Accepted ProviderAccessDenied | -
-        Accepted ProviderChangePending | creating
+        Accepted ProviderAccessDenied | creating
         Accepted Programmed | bound, data
         Accepted ProviderIdentityNotReady | bound, data
         ManagedResourceMismatch Reconciling | bound, data

@@ -11,3 +11,4 @@ mod policy;
 mod providers;
 mod record_ids;
 mod record_sets;
+mod sources;
