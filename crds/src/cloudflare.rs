@@ -15,7 +15,8 @@ use crate::identity::{IdentityStatus, SecretKeyRef};
     namespaced,
     category = "dns",
     status = "IdentityStatus",
-    doc = "CloudflareIdentity names the API token with which Zonewarden reaches zones at Cloudflare.",
+    doc = "CloudflareIdentity names the API token with which \
+        Zonewarden reaches zones at Cloudflare.",
     printcolumn = r#"{"name":"Account","type":"string","jsonPath":".status.account.id"}"#,
     printcolumn = r#"{"name":"Ready","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].status"}"#,
     printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#,

@@ -19,7 +19,9 @@ use crate::common::conditions;
     root = "DnsRecord",
     namespaced,
     status = "DnsRecordStatus",
-    doc = "DNSRecord tracks one record set that a controller manages at a DNS provider. Deleting it leaves the record in DNS and gives up its ownership.",
+    doc = "DNSRecord tracks one record set that a controller manages at a DNS \
+        provider. Deleting it leaves the record in DNS and gives up its \
+        ownership.",
     annotation(
         "api-approved.kubernetes.io",
         "https://github.com/kubernetes-sigs/external-dns/pull/5372"

@@ -14,7 +14,8 @@ use crate::common::any_object;
     version = "v1alpha1",
     kind = "Provider",
     category = "dns",
-    doc = "Provider declares the payloads and rules of one DNS provider. The webhook enforces them on ZoneClasses, Zones and RecordSets.",
+    doc = "Provider declares the payloads and rules of one DNS provider. The \
+        webhook enforces them on ZoneClasses, Zones and RecordSets.",
     printcolumn = r#"{"name":"Display Name","type":"string","jsonPath":".spec.display.name"}"#,
     printcolumn = r#"{"name":"Storage","type":"string","jsonPath":".spec.versions[?(@.storage==true)].name"}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#

@@ -16,7 +16,8 @@ use crate::identity::{IdentityStatus, SecretKeyRef};
     namespaced,
     category = "dns",
     status = "IdentityStatus",
-    doc = "RFC2136Identity names a primary DNS server, and the TSIG key that may update and transfer its zones.",
+    doc = "RFC2136Identity names a primary DNS server, and the TSIG key \
+        that may update and transfer its zones.",
     printcolumn = r#"{"name":"Server","type":"string","jsonPath":".spec.server"}"#,
     printcolumn = r#"{"name":"Ready","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].status"}"#,
     printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#,

@@ -15,7 +15,8 @@ use crate::identity::IdentityStatus;
     namespaced,
     category = "dns",
     status = "IdentityStatus",
-    doc = "Route53Identity names an AWS account, and the roles that lead to it from Zonewarden's own credentials.",
+    doc = "Route53Identity names an AWS account, and the roles that lead \
+        to it from Zonewarden's own credentials.",
     printcolumn = r#"{"name":"Account","type":"string","jsonPath":".spec.accountID"}"#,
     printcolumn = r#"{"name":"Ready","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].status"}"#,
     printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#,

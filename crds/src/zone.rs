@@ -25,7 +25,8 @@ pub const PAUSED: &str = "dns.appthrust.io/paused";
     namespaced,
     category = "dns",
     status = "ZoneStatus",
-    doc = "Zone is a DNS zone at a provider. It says which namespaces may publish which names in it.",
+    doc = "Zone is a DNS zone at a provider. It says which \
+        namespaces may publish which names in it.",
     printcolumn = r#"{"name":"Domain","type":"string","jsonPath":".spec.domainName"}"#,
     printcolumn = r#"{"name":"Class","type":"string","jsonPath":".spec.zoneClassRef.name"}"#,
     printcolumn = r#"{"name":"Accepted","type":"string","jsonPath":".status.conditions[?(@.type==\"Accepted\")].reason"}"#,

@@ -23,7 +23,8 @@ pub const FINGERPRINT: &str = "dns.appthrust.io/fingerprint";
     kind = "ZoneUnit",
     namespaced,
     status = "ZoneUnitStatus",
-    doc = "ZoneUnit hands an accepted Zone to its provider controller. Zonewarden writes it; deleting it changes nothing in DNS.",
+    doc = "ZoneUnit hands an accepted Zone to its provider controller. Zonewarden \
+        writes it; deleting it changes nothing in DNS.",
     printcolumn = r#"{"name":"Domain","type":"string","jsonPath":".spec.zone.domainName"}"#,
     printcolumn = r#"{"name":"Controller","type":"string","jsonPath":".spec.controllerName"}"#,
     printcolumn = r#"{"name":"Programmed","type":"string","jsonPath":".status.zone.conditions[?(@.type==\"Programmed\")].reason"}"#,

@@ -96,7 +96,11 @@ impl Budget {
         loop {
             let paused_until = *self.paused_until.lock();
             if paused_until > Instant::now() + PATIENCE {
-                return Err(Error::Unreachable("the provider is limiting this account's requests; Zonewarden waits as long as it asks".into()));
+                return Err(Error::Unreachable(
+                    "the provider is limiting this account's requests; \
+                    Zonewarden waits as long as it asks"
+                        .into(),
+                ));
             }
             // The timer rounds up, which a request that need not wait should not pay for.
             if paused_until > Instant::now() {

@@ -41,7 +41,8 @@ pub fn check(class: &Class, provider: Option<&Provider>, findings: &mut Findings
         && spec.controller_name != controller_name(&spec.provider.name)
     {
         findings.warnings.push(format!(
-            "Zonewarden programs this class only under controllerName {}; another controller must serve {}",
+            "Zonewarden programs this class only under controllerName \
+             {}; another controller must serve {}",
             controller_name(&spec.provider.name),
             spec.controller_name
         ));
@@ -164,7 +165,8 @@ pub fn check_allows(class: &Class, zone: &Zone, labels: &Labels, findings: &mut 
     };
     if !namespace_fits {
         let message = format!(
-            "namespace {namespace} is not granted by this ZoneClass; ask its owner to extend allowedZones.namespaces"
+            "namespace {namespace} is not granted by this ZoneClass; ask its \
+             owner to extend allowedZones.namespaces"
         );
         return forbid("spec.zoneClassRef", &key.to_string(), message);
     }
@@ -177,13 +179,15 @@ pub fn check_allows(class: &Class, zone: &Zone, labels: &Labels, findings: &mut 
         && !suffixes.any(|suffix| domain.is_within(&suffix))
     {
         let message = format!(
-            "this domain is not granted by ZoneClass {key}; ask its owner to extend allowedZones.domains"
+            "this domain is not granted by ZoneClass {key}; ask its \
+             owner to extend allowedZones.domains"
         );
         forbid("spec.domainName", &zone.spec.domain_name, message);
     }
     if zone.spec.adoption.is_some() && !lets_adopt(class, zone) {
         let message = format!(
-            "taking an existing zone through ZoneClass {key} is not granted; ask its owner to list the domain in allowedZones.domains"
+            "taking an existing zone through ZoneClass {key} is not granted; ask \
+             its owner to list the domain in allowedZones.domains"
         );
         findings.add(Fault::missing(
             Reason::NotAllowedByZoneClass,

@@ -114,7 +114,8 @@ impl Grants {
         if selector::is_empty(selector) {
             findings.add(required(
                 format!("{field}.namespaces.selector"),
-                "must not be empty; to grant every namespace, require that the label kubernetes.io/metadata.name Exists",
+                "must not be empty; to grant every namespace, require that the \
+                 label kubernetes.io/metadata.name Exists",
             ));
         } else {
             self.rules.push(Rule {
@@ -170,7 +171,10 @@ fn compile_pattern(pattern: &str, memory: &mut usize) -> Result<Regex, String> {
                 regex_syntax::Error::Translate(error) => error.kind().to_string(),
                 other => other.to_string(),
             };
-            format!("is not a regular expression: {why}. For example, any one label is [a-z0-9-]+ and a wildcard is \\*")
+            format!(
+                "is not a regular expression: {why}. For example, any one \
+                label is [a-z0-9-]+ and a wildcard is \\*"
+            )
         })?;
     if !pattern.is_ascii() {
         return Err(

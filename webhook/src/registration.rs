@@ -16,7 +16,10 @@ pub fn configuration(name: &str, url: &str, user: &str) -> Json {
             json!(user)
         ),
     });
-    let spec_changes = json!({"name": "spec-changes", "expression": "oldObject == null || object.spec != oldObject.spec"});
+    let spec_changes = json!({
+        "name": "spec-changes",
+        "expression": "oldObject == null || object.spec != oldObject.spec",
+    });
     let webhook = |name: &str,
                    group: &str,
                    operations: &[&str],

@@ -72,9 +72,11 @@ impl Review<'_> {
                     tracing::warn!(?source, %error, "cannot confirm an admission verdict");
                     if !findings.is_clean() {
                         let message = format!(
-                            "the object could not be checked against the cluster ({error}); try again"
+                            "the object could not be checked against the \
+                             cluster ({error}); try again"
                         );
-                        return Ok(self.envelope(json!({"allowed": false, "status": {"code": 503, "reason": "ServiceUnavailable", "message": message}})));
+                        let status = json!({"code": 503, "reason": "ServiceUnavailable", "message": message});
+                        return Ok(self.envelope(json!({"allowed": false, "status": status})));
                     }
                 }
                 confirmed.push(source);

@@ -210,7 +210,14 @@ impl Engine {
         draft: Draft,
     ) -> Result<(), Error> {
         let labels = unit.map(|unit| &unit.metadata.labels);
-        let object = json!({"metadata": {"labels": labels, "annotations": draft.annotations, "finalizers": draft.finalizers}, "spec": draft.spec});
+        let Draft {
+            spec,
+            annotations,
+            finalizers,
+        } = draft;
+        let metadata =
+            json!({"labels": labels, "annotations": annotations, "finalizers": finalizers});
+        let object = json!({"metadata": metadata, "spec": spec});
         match unit {
             Some(unit) => self.caches.units.replace(&unit.metadata, object).await,
             None => self.caches.units.create(key, object).await,

@@ -159,7 +159,8 @@ impl Engine {
             }
         } else if let Some(pin) = output.zone.as_ref().filter(|_| route == Route::Unresolved) {
             let message = format!(
-                "{host} stays as it is: Zone {pin} does not exist, is not accepted, or is not delegated to"
+                "{host} stays as it is: Zone {pin} does not exist, is not \
+                 accepted, or is not delegated to"
             );
             notes.push((
                 holder.clone(),

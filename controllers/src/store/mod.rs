@@ -242,7 +242,9 @@ impl<T: Cached> Store<T> {
             return previous;
         }
         let read = (self.reader)(raw.json(), previous.as_deref());
-        read.map_err(|why| tracing::warn!(kind = self.resource.kind, object = %raw.key(), "ignoring an unreadable object: {why}")).ok().flatten().map(Arc::new)
+        let (kind, object) = (&self.resource.kind, raw.key());
+        let warn = |why| tracing::warn!(kind, %object, "ignoring an unreadable object: {why}");
+        read.map_err(warn).ok().flatten().map(Arc::new)
     }
 
     fn change<C: IntoIterator<Item = Change<T>>>(&self, edit: impl FnOnce(&mut Cache<T>) -> C) {

@@ -43,7 +43,8 @@ impl Identity {
         let key_name = Name::from_dotted(&tsig.key_name);
         if key_name.is_empty() || wire::encode_name(&key_name).is_err() {
             return Err(invalid(format!(
-                "spec.tsig.keyName {:?} is not a DNS name; give the name that the key has on the server",
+                "spec.tsig.keyName {:?} is not a DNS name; give the name \
+                 that the key has on the server",
                 tsig.key_name
             )));
         }
@@ -110,9 +111,8 @@ fn normal_address(text: &str) -> Result<String, String> {
 
 fn decode_secret(text: &[u8]) -> Result<Vec<u8>, &'static str> {
     if text.contains(&b'{') {
-        return Err(
-            "holds a whole `key { ... }` block; store only the base64 text between the quotes after `secret`",
-        );
+        return Err("holds a whole `key { ... }` block; store only the base64 \
+             text between the quotes after `secret`");
     }
     // Tools wrap a long key over several lines.
     let mut text = text.to_vec();
@@ -120,9 +120,10 @@ fn decode_secret(text: &[u8]) -> Result<Vec<u8>, &'static str> {
     if text.is_empty() {
         return Err("is empty; store the key's secret in base64, as tsig-keygen prints it");
     }
-    BASE64_STANDARD.decode(text).map_err(
-        |_| "is not base64 text; store the key's secret as tsig-keygen prints it, without the quotes",
-    )
+    BASE64_STANDARD.decode(text).map_err(|_| {
+        "is not base64 text; store the key's secret as \
+            tsig-keygen prints it, without the quotes"
+    })
 }
 
 #[cfg(test)]

@@ -82,7 +82,8 @@ async fn read(server: &Server, zone: &Name) -> Result<(Snapshot, u32), Error> {
 async fn refusal(server: &Server, zone: &Name, code: ResponseCode) -> Error {
     match query::serial(server, zone).await {
         Ok(Some(_)) => Error::Denied(server.says(format_args!(
-            "will not transfer {zone} ({}); allow the key to transfer it, which is granted apart from updates",
+            "will not transfer {zone} ({}); allow the key to transfer it, \
+             which is granted apart from updates",
             Mnemonic(code)
         ))),
         Ok(None) => query::no_zone(server, zone),

@@ -65,7 +65,8 @@ impl Server {
         let message = request.bytes();
         let length = u16::try_from(message.len()).map_err(|_| {
             Error::Refused(format!(
-                "the update takes {} bytes, old values included, and a DNS message holds {MAX_MESSAGE}; use fewer or shorter values",
+                "the update takes {} bytes, old values included, and a DNS message \
+                 holds {MAX_MESSAGE}; use fewer or shorter values",
                 message.len()
             ))
         })?;

@@ -88,14 +88,17 @@ impl Key {
         let name = name.trim_end_matches('.');
         match error {
             TsigError::BadKey => format!(
-                "has no {} key named {name}, or does not let it make this request (BADKEY); check keyName, algorithm and the server's access rules",
+                "has no {} key named {name}, or does not let it make this request \
+                 (BADKEY); check keyName, algorithm and the server's access rules",
                 self.signer.algorithm()
             ),
             TsigError::BadSig => format!(
-                "has another secret for the key {name} (BADSIG); put the server's secret in the Secret"
+                "has another secret for the key {name} (BADSIG); put \
+                 the server's secret in the Secret"
             ),
             TsigError::BadTime => format!(
-                "has a clock that differs from ours by more than {FUDGE} s (BADTIME); synchronize the clocks"
+                "has a clock that differs from ours by more than {FUDGE} s \
+                 (BADTIME); synchronize the clocks"
             ),
             other => format!(
                 "rejects the key {name} with TSIG error {}",

@@ -70,7 +70,8 @@ impl Records for Zone {
         })?;
         if let Some(key) = skipped {
             return Err(Error::Refused(self.server.says(format_args!(
-                "ignored {key}, so the update was taken back; remove the records of other types at that name"
+                "ignored {key}, so the update was taken back; remove the \
+                 records of other types at that name"
             ))));
         }
         self.expected_serial =
@@ -150,14 +151,18 @@ impl Zone {
             }
             // PowerDNS answers a bad signature this way.
             Refused if !is_signed => Error::Denied(message(
-                "it did not sign the reply; check the key, and that dynamic updates are switched on",
+                "it did not sign the reply; check the key, and that \
+                 dynamic updates are switched on",
             )),
             Refused => Error::Forbidden(message(
-                "its update policy may not grant the key this name and type, or its checks reject the record, as BIND's do for an address at a name with '_' or an MX whose host in the zone has no address",
+                "its update policy may not grant the key this name and type, or its \
+                 checks reject the record, as BIND's do for an address at a name with \
+                 '_' or an MX whose host in the zone has no address",
             )),
             FormErr => Error::Refused(message("it finds the record data malformed")),
             ServFail => Error::Refused(message(
-                "a set may exceed its limits (100 values by default in BIND), or it cannot write the zone's journal; see its log",
+                "a set may exceed its limits (100 values by default in BIND), or it \
+                 cannot write the zone's journal; see its log",
             )),
             NotZone => Error::Refused(message("a name lies outside the zone")),
             NotAuth => match query::serial(&self.server, zone).await? {

@@ -176,7 +176,8 @@ impl Source {
         let rejected = |code: &str| IdentityError {
             reason: Reason::CredentialRejected,
             message: format!(
-                "STS rejects the credentials ({code}); replace them, or check spec.region and the clock"
+                "STS rejects the credentials ({code}); replace them, or \
+                 check spec.region and the clock"
             ),
         };
         let answer = self.sts(credentials).get_caller_identity().send().await;

@@ -213,11 +213,27 @@ impl Review<'_> {
             let own = set.metadata.key();
             let rivals = self.world.record_sets(&slot);
             findings.warnings.extend(rivals.iter().find_map(|rival| {
-                let (key, holder) = (record_set::key(rival, wish.key.name.clone()), rival.metadata.key());
-                let theirs = Party { key: &key, holder: Some((&holder, rival.metadata.generation)) };
-                let why = sharing.clash(Party { key: &wish.key, holder: Some((&own, 1)) }, theirs)?;
-                (holder != own && !rival.metadata.is_deleting())
-                    .then(|| format!("RecordSet {holder} already claims {key}, and {why}; this one waits as RecordSetConflict while that one holds it"))
+                let (key, holder) = (
+                    record_set::key(rival, wish.key.name.clone()),
+                    rival.metadata.key(),
+                );
+                let theirs = Party {
+                    key: &key,
+                    holder: Some((&holder, rival.metadata.generation)),
+                };
+                let why = sharing.clash(
+                    Party {
+                        key: &wish.key,
+                        holder: Some((&own, 1)),
+                    },
+                    theirs,
+                )?;
+                (holder != own && !rival.metadata.is_deleting()).then(|| {
+                    format!(
+                        "RecordSet {holder} already claims {key}, and {why}; this one waits \
+                        as RecordSetConflict while that one holds it"
+                    )
+                })
             }));
         }
         Ok(())

@@ -141,7 +141,8 @@ impl Reported<'_> {
             );
             if !known.contains(&reason.as_str()) {
                 let message = format!(
-                    "is not a reason for {type_}={status}; use one of [{}], or declare it in the Provider's additionalConditionReasons",
+                    "is not a reason for {type_}={status}; use one of [{}], or declare it \
+                     in the Provider's additionalConditionReasons",
                     known.join(", ")
                 );
                 findings.add(Fault::new(

@@ -184,7 +184,8 @@ impl Site<'_> {
             .is_some_and(|proof| proof.pending.is_none());
         let adoption = Adoption::of(entry);
         if is_confirmed && adoption.strays_from(entry) {
-            let message = "spec.adoption names other records than those in status.provider.data; correct it or remove it";
+            let message = "spec.adoption names other records than those in \
+                status.provider.data; correct it or remove it";
             return Step::Ruling(self.refused(entry, Reason::ManagedResourceMismatch, message));
         }
         match (self.observed(key), self.ours(item).is_some()) {

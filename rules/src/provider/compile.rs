@@ -229,7 +229,11 @@ impl Compiler {
             .and_then(|conversion| conversion.to_storage.as_ref()?.cel.as_ref())
         else {
             if required {
-                self.require(field, "a served version that is not the storage version needs a conversion; `self` keeps the payload as it is");
+                self.require(
+                    field,
+                    "a served version that is not the storage version needs a \
+                    conversion; `self` keeps the payload as it is",
+                );
             }
             return None;
         };

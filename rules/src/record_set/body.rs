@@ -91,7 +91,8 @@ impl Body {
         if undotted.is_some() || meant.is_some() {
             let meant = meant.unwrap_or(name);
             let message = format!(
-                "must be relative to the zone, without its domain or a final dot; did you mean {:?}?",
+                "must be relative to the zone, without its domain or a \
+                 final dot; did you mean {:?}?",
                 meant.as_relative()
             );
             return self.refuse("spec.name", &typed, message);
@@ -105,7 +106,8 @@ impl Body {
         }
         match spec.kind {
             RecordType::Cname if name.is_empty() => {
-                let message = "a CNAME cannot stand at the zone's apex; use A and AAAA records, or another name";
+                let message = "a CNAME cannot stand at the zone's apex; use A and \
+                    AAAA records, or another name";
                 self.add(
                     Fault::new(Reason::InvalidSpec, "spec.name", &typed, message),
                     Some(Check::ForbidCnameApex),

@@ -167,7 +167,8 @@ impl<'a> Search<'a> {
             (Some(Binding { zone, .. }), Some(adopted)) if zone != adopted => Err((
                 Reason::ManagedResourceMismatch,
                 format!(
-                    "spec.adoption names the zone {adopted}, but this Zone manages {zone}; put that back, or use a new Zone"
+                    "spec.adoption names the zone {adopted}, but this Zone manages \
+                     {zone}; put that back, or use a new Zone"
                 ),
             )),
             (Some(binding), _) => Ok(Some(&binding.zone)),
@@ -251,7 +252,8 @@ impl<'a> Search<'a> {
         let domain = self.domain();
         if !rivals.is_empty() && parameter(self.unit, "sameNameZonePolicy") != Some("Allow") {
             let message = format!(
-                "the account already has a zone for {domain}, which is not ours; take it over with spec.adoption"
+                "the account already has a zone for {domain}, which is not \
+                 ours; take it over with spec.adoption"
             );
             return Err((Reason::ProviderConflict, message));
         }
@@ -332,8 +334,10 @@ pub fn check_sole<'a>(
     });
     rivals.next().map_or(Ok(()), |rival| {
         let message = format!(
-            "the external zone {} is managed by Zone {}; use that Zone, or delete it and its ZoneUnit first",
-            unit.spec.zone.domain_name, rival.metadata.key()
+            "the external zone {} is managed by Zone {}; use that Zone, \
+             or delete it and its ZoneUnit first",
+            unit.spec.zone.domain_name,
+            rival.metadata.key()
         );
         Err((Reason::ProviderConflict, message))
     })

@@ -157,7 +157,7 @@ impl View {
                 format!("Zone {key} is paused"),
             ))
         } else {
-            // The Zone's own message may describe the platform's account, so tenants get the reason only.
+            // The Zone's message may describe the platform's account: tenants get the reason only.
             inputs
                 .reported(PROGRAMMED)
                 .filter(State::is_false)
@@ -228,7 +228,8 @@ impl View {
         if zone.metadata.is_deleting() && has_holders {
             let name = &zone.metadata.name;
             let message = format!(
-                "deletion waits for the zone's RecordSets: kubectl get recordsets -A --field-selector spec.zoneRef.name={name}"
+                "deletion waits for the zone's RecordSets: kubectl get recordsets \
+                 -A --field-selector spec.zoneRef.name={name}"
             );
             programmed = State::of(Reason::ProviderChangePending, message);
         }

@@ -132,7 +132,8 @@ impl Session {
             for transaction in plan.transactions {
                 let weight = |change: &Change| self.records.weight(change);
                 if !Batch::new(capacity).has_room(&transaction, weight) {
-                    let message = "the record set is too large for one request to the provider; give it fewer or shorter values";
+                    let message = "the record set is too large for one request to the \
+                        provider; give it fewer or shorter values";
                     self.refused(
                         &transaction,
                         Reason::ProviderInvalidRequest,
@@ -143,7 +144,8 @@ impl Session {
                     .suspects()
                     .any(|entry| memory.keeps_drifting(entry))
                 {
-                    let message = "the record does not stay as it is written: the provider alters it, or something else keeps changing it";
+                    let message = "the record does not stay as it is written: the provider alters \
+                        it, or something else keeps changing it";
                     self.refused(&transaction, Reason::ProviderConflict, message, memory);
                 } else if !transaction.suspects().any(|entry| memory.is_suspect(entry)) {
                     is_full |= !batch.add(transaction, weight);
