@@ -25,7 +25,7 @@ use zonewarden_sources::Sources;
 
 use crate::Settings;
 use crate::sources::Watches;
-use crate::store::{Cached, Feed, Store};
+use crate::store::{Cached, Feed, Recovery, Store};
 
 pub struct Caches {
     pub(crate) providers: Arc<Store<Provider>>,
@@ -115,7 +115,7 @@ impl Caches {
     pub async fn watch(&self) {
         fn start<T: Cached>(tasks: &mut JoinSet<()>, store: &Arc<Store<T>>) {
             let store = store.clone();
-            tasks.spawn(async move { store.watch().await });
+            tasks.spawn(async move { store.watch(Recovery::Resume).await });
         }
         let mut tasks = JoinSet::new();
         start(&mut tasks, &self.providers);
@@ -175,6 +175,7 @@ impl Caches {
 
     /// Waits until every cache is full, from a list that began no earlier than `since`.
     pub(crate) async fn catch_up(&self, since: Option<Instant>) {
+        since.inspect(|since| self.sources.outdate(*since));
         join_all(self.feeds().map(|feed| feed.catch_up(since))).await;
     }
 
@@ -188,6 +189,7 @@ impl Caches {
     /// Waits until the watches have reached another replica's marks. A cache that does not get there
     /// in a moment is listed again, if it has not been since the marks were seen.
     pub(crate) async fn reach(&self, marks: &BTreeMap<String, u64>, seen: Instant) {
+        self.sources.outdate(seen);
         self.catch_up(None).await;
         let lagging = || {
             self.feeds().filter(|feed| {

@@ -15,6 +15,7 @@ use crate::Caches;
 use crate::engine::Engine;
 
 const LEADER: &str = "zonewarden_leader";
+const SETTLED: &str = "zonewarden_sources_settled";
 const RECORDS: &str = "zonewarden_records";
 const ZONES: &str = "zonewarden_zones";
 const CLAIM_TO_PROGRAMMED: &str = "zonewarden_claim_to_programmed_seconds";
@@ -25,6 +26,7 @@ const API_FAILURES: &str = "zonewarden_reconcile_errors_total";
 /// Gives each metric its help text, and each counter a first value.
 pub fn describe(caches: &Caches) {
     describe_gauge!(LEADER, "1 on the replica that runs the controllers.");
+    describe_gauge!(SETTLED, "On the leader, 0 while a source cannot be read.");
     describe_gauge!(RECORDS, "Ledger entries, by state.");
     describe_gauge!(ZONES, "Zones, by whether they are programmed.");
     describe_histogram!(
@@ -80,6 +82,10 @@ pub fn measure(caches: &Caches) {
 
 pub(crate) fn leading(is_leader: bool) {
     gauge!(LEADER).set(u8::from(is_leader));
+}
+
+pub(crate) fn sources_settled(is_settled: bool) {
+    gauge!(SETTLED).set(u8::from(is_settled));
 }
 
 pub(crate) fn drift_repaired(provider: &str) {

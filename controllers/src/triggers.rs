@@ -6,6 +6,7 @@ use std::time::Duration;
 use zonewarden_crds::RecordType;
 use zonewarden_crds::zone_unit::IN_USE;
 use zonewarden_rules::ledger::{Entry, Slot};
+use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Bare, Class, ObjectKey, RecordSet, Unit};
 use zonewarden_rules::provider::Provider;
 use zonewarden_rules::zone::Zone;
@@ -191,18 +192,19 @@ fn entry_changed(engine: &Arc<Engine>, latest: &Entry, old: Option<&Entry>, new:
     if old.is_some_and(|old| new.is_none_or(|new| new.order.holder != old.order.holder)) {
         release_zone(engine, &slot.zone);
         // A delegation above this name may have been waiting for it to go.
-        for name in std::iter::successors(slot.name.parent(), |name| name.parent()) {
+        let parents = |name: &Name| std::iter::successors(name.parent(), Name::parent);
+        for (name, host) in parents(&slot.name).zip(parents(&latest.order.key.name)) {
             let above = Slot {
                 zone: slot.zone.clone(),
                 name,
             };
-            if engine
+            let is_set = engine
                 .caches
                 .record_sets
                 .at(&above)
                 .iter()
-                .any(|set| set.spec.kind == RecordType::Ns)
-            {
+                .any(|set| set.spec.kind == RecordType::Ns);
+            if is_set || engine.source_delegates(&host) {
                 engine.queue.push(Job::Name(above), Lane::Status);
             }
         }

@@ -1,5 +1,6 @@
 //! Carries out the next step for a Zone, or else reports its status.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
@@ -152,7 +153,8 @@ impl Engine {
             .unit
             .as_ref()
             .and_then(|unit| unit.metadata.annotation(FINGERPRINT));
-        if stored == Some(fingerprint) || view.closed.is_some() || !self.registry.lock().settled {
+        let settled = self.registry.lock().settled;
+        if stored == Some(fingerprint) || view.closed.is_some() || settled.is_none() {
             return false;
         }
         let key = view.inputs.zone.metadata.key();
@@ -171,7 +173,9 @@ impl Engine {
                     .any(|write| matches!(write, Write::Update(_, order) if order.held))
             });
         let Some(first) = unmarked.next() else {
-            return true;
+            // Had the sources been unsettled or the Zone closed meanwhile, nothing would have shown.
+            let is_same = |now: Arc<View>| now.inputs.is(&view.inputs);
+            return self.registry.lock().settled == settled && self.view(&key).is_some_and(is_same);
         };
         std::iter::once(first)
             .chain(unmarked)

@@ -47,27 +47,25 @@ impl Engine {
         let (publications, grace, settled, mute) = {
             let registry = self.registry.lock();
             let is_mute = |holder: &&Holder| {
-                registry.get(holder).map_or(!registry.settled, |found| {
-                    found.output.keep == Keep::Everything
-                })
+                registry
+                    .get(holder)
+                    .map_or(registry.settled.is_none(), |found| {
+                        found.output.keep == Keep::Everything
+                    })
             };
             let holders = entries.iter().flat_map(|entry| entry.order.holders());
             let mute: Vec<&Holder> = holders.filter(is_mute).collect();
             (
                 registry.naming(&host),
                 registry.grace(&host),
-                registry.settled,
+                registry.settled.is_some(),
                 mute,
             )
         };
         let mut notes = Vec::new();
         let bids = self.with_covering(&host, !publications.is_empty(), |covering| {
             let bid = |publication| self.bid(publication, &host, zone, covering, &mut notes);
-            publications
-                .into_iter()
-                .map(bid)
-                .filter(|bid| bid.route != Route::Declined)
-                .collect::<Vec<Bid>>()
+            publications.into_iter().map(bid).collect::<Vec<Bid>>()
         });
         let stored = view
             .inputs
@@ -109,8 +107,8 @@ impl Engine {
         }
         .award();
         Bidding {
+            grace: grace.filter(|_| award.has_orphans()),
             award,
-            grace,
             host,
             bids,
             notes,
@@ -233,7 +231,8 @@ impl Engine {
         }
     }
 
-    pub(super) fn tell_of_output(&self, publication: &Publication) {
+    /// Routine notes go out only for a change, or every restart would repeat them.
+    pub(super) fn tell_of_output(&self, publication: &Publication, is_news: bool) {
         let (holder, output) = (&publication.holder, &publication.output);
         for note in &output.notes {
             let tone = if note.reason == "NoTargets" && !self.has_records(publication) {
@@ -241,10 +240,12 @@ impl Engine {
             } else {
                 Tone::Warning
             };
-            self.tell_once(holder, tone, note.reason, &note.message);
+            if is_news || tone == Tone::Warning {
+                self.tell_once(holder, tone, note.reason, &note.message);
+            }
         }
         for host in output.endpoints.iter().map(|endpoint| &endpoint.name) {
-            if self.slots_of(host).next().is_none() {
+            if is_news && self.slots_of(host).next().is_none() {
                 self.tell_once(
                     holder,
                     Tone::Normal,
@@ -255,9 +256,17 @@ impl Engine {
         }
     }
 
+    /// Whether a source asks for NS records at a host.
+    pub fn source_delegates(&self, host: &Name) -> bool {
+        let publications = self.registry.lock().naming(host);
+        let mut endpoints = publications
+            .iter()
+            .flat_map(|publication| &publication.output.endpoints);
+        endpoints.any(|endpoint| endpoint.kind == RecordType::Ns && endpoint.name == *host)
+    }
+
     fn has_records(&self, publication: &Publication) -> bool {
         let mut slots = publication
-            .output
             .names()
             .into_iter()
             .flat_map(|host| self.slots_of(host));

@@ -1,9 +1,10 @@
 //! Evaluates the source objects that a change affects, and queues the hosts that they name.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use tokio::time::Instant;
 use zonewarden_rules::admission::World;
 use zonewarden_rules::ledger::{Holder, Slot};
 use zonewarden_rules::name::Name;
@@ -12,11 +13,14 @@ use zonewarden_rules::source::{Keep, Output, Publication};
 use zonewarden_sources::{Lookup, Object};
 
 use super::registry::{Subject, Topic};
-use super::watch::{News, Watch};
-use crate::Caches;
+use super::watch::News;
 use crate::engine::Engine;
 use crate::queue::{Job, Lane};
 use crate::store::{Error, Store};
+use crate::{Caches, telemetry};
+
+/// For each holder, the hosts at which the ledger names it.
+type Recorded = HashMap<Holder, Vec<Name>>;
 
 /// Answers from the caches, and remembers the questions.
 struct Recorder<'a> {
@@ -84,15 +88,15 @@ impl Engine {
         let is_same = old.zip(new).is_some_and(|(old, new)| {
             old.metadata.uid == new.metadata.uid && old.same_content(new)
         });
-        // A first list is evaluated as a whole, once it is complete.
+        // A list is evaluated as a whole, once it is complete.
         let Some(latest) = new
             .or(old)
-            .filter(|_| !is_same && self.caches.sources.listed(resource).is_some())
+            .filter(|_| !is_same && self.caches.sources.is_current(resource))
         else {
             return;
         };
         let key = latest.metadata.key();
-        self.evaluate((resource, key.clone()), true);
+        self.evaluate((resource, key.clone()), None);
         let groups = old
             .into_iter()
             .chain(new)
@@ -109,7 +113,7 @@ impl Engine {
             .lock()
             .filter(|publication| publication.holder.key.namespace == *name);
         own.iter()
-            .flat_map(|publication| publication.output.names())
+            .flat_map(|publication| publication.names())
             .for_each(|name| self.revisit_host(name));
     }
 
@@ -120,33 +124,46 @@ impl Engine {
             .collect();
         readers
             .into_iter()
-            .for_each(|subject| self.evaluate(subject, true));
+            .for_each(|subject| self.evaluate(subject, None));
     }
 
     /// Evaluates everything, because a kind has come or gone.
     pub async fn settle_sources(&self) -> Result<(), Error> {
         let watches = &self.caches.sources;
         let mut subjects: BTreeSet<Subject> = self.registry.lock().subjects().into_iter().collect();
-        let mut settled = true;
-        let resources = watches.sources.resources();
-        for index in (0..resources.len()).filter(|index| resources[*index].source.is_some()) {
-            match watches.listed(index) {
-                Some(store) => subjects.extend(
-                    store
-                        .all()
-                        .iter()
-                        .map(|object| (index, object.metadata.key())),
-                ),
-                None => settled &= matches!(watches.state(index), Watch::NotServed),
+        let kinds = 0..watches.sources.resources().len();
+        let are_current = || kinds.clone().all(|kind| watches.is_current(kind));
+        let were_current = are_current();
+        self.registry.lock().settled = None;
+        telemetry::sources_settled(false);
+        for kind in kinds.clone() {
+            let objects = watches
+                .listed(kind)
+                .map(|store| store.all())
+                .unwrap_or_default();
+            subjects.extend(objects.iter().map(|object| (kind, object.metadata.key())));
+        }
+        let mut recorded = Recorded::new();
+        for entry in self
+            .caches
+            .entries
+            .filter(|entry| entry.order.holder.is_source())
+        {
+            for holder in entry.order.holders() {
+                recorded
+                    .entry(holder.clone())
+                    .or_default()
+                    .push(entry.order.key.name.clone());
             }
         }
-        self.registry.lock().settled = false;
         for subject in subjects {
-            self.evaluate(subject, false);
+            self.evaluate(subject, Some(&recorded));
             tokio::task::consume_budget().await;
         }
         self.survey().await?;
-        self.registry.lock().settled = settled;
+        let is_settled = were_current && are_current();
+        self.registry.lock().settled = is_settled.then(Instant::now);
+        telemetry::sources_settled(is_settled);
         for entry in self
             .caches
             .entries
@@ -159,9 +176,14 @@ impl Engine {
     }
 
     /// Evaluates the object as it is now. The lock keeps an older result from overtaking a newer.
-    fn evaluate(&self, subject: Subject, is_news: bool) {
+    /// `recorded` is given when everything is evaluated, and not just what has changed.
+    fn evaluate(&self, subject: Subject, recorded: Option<&Recorded>) {
+        let is_news = recorded.is_none();
         let watches = &self.caches.sources;
-        let Some(holder) = watches.holder(subject.0, &subject.1) else {
+        let Some(holder) = watches
+            .holder(subject.0, &subject.1)
+            .filter(|_| watches.is_current(subject.0))
+        else {
             return;
         };
         let mut registry = self.registry.lock();
@@ -183,12 +205,18 @@ impl Engine {
                     }
                     .into()
                 });
+                let former = match registry.get(&holder) {
+                    _ if output.keep != Keep::Everything => Vec::new(),
+                    Some(old) => old.names().into_iter().cloned().collect(),
+                    None => self.recorded_hosts(&holder, recorded),
+                };
                 let metadata = &object.metadata;
                 Arc::new(Publication {
                     holder: holder.clone(),
                     uid: metadata.uid.clone(),
                     created: metadata.creation_timestamp.clone(),
                     output,
+                    former,
                 })
             });
         let (old, told) = registry.remove(&holder).unzip();
@@ -204,16 +232,14 @@ impl Engine {
         if is_same {
             return;
         }
-        let former = old
-            .map(|old| self.hosts_of(&old, &holder))
-            .unwrap_or_default();
+        let former = old.as_ref().map(|old| old.names()).unwrap_or_default();
         former
             .iter()
-            .for_each(|name| registry.withdraw(name.clone()));
+            .for_each(|name| registry.withdraw((*name).clone()));
         drop(registry);
         for name in former
-            .iter()
-            .chain(new.iter().flat_map(|new| new.output.names()))
+            .into_iter()
+            .chain(new.iter().flat_map(|new| new.names()))
         {
             self.slots_of(name).for_each(|slot| {
                 if is_news {
@@ -224,21 +250,27 @@ impl Engine {
             });
         }
         if let Some(new) = &new {
-            self.tell_of_output(new);
+            self.tell_of_output(new, is_news);
         }
     }
 
-    /// The hosts that a publication has a say in. Only the ledger knows those of one that keeps all.
-    fn hosts_of(&self, publication: &Publication, holder: &Holder) -> BTreeSet<Name> {
-        let mut names: BTreeSet<Name> = publication.output.names().into_iter().cloned().collect();
-        if publication.output.keep == Keep::Everything {
-            let kept = self
-                .caches
-                .entries
-                .filter(|entry| entry.order.holders().any(|other| other == holder));
-            names.extend(kept.iter().map(|entry| entry.order.key.name.clone()));
-        }
-        names
+    /// The hosts at which the ledger names a holder.
+    fn recorded_hosts(&self, holder: &Holder, recorded: Option<&Recorded>) -> Vec<Name> {
+        let mut hosts = match recorded {
+            Some(recorded) => recorded.get(holder).cloned().unwrap_or_default(),
+            None => {
+                let own = self
+                    .caches
+                    .entries
+                    .filter(|entry| entry.order.holders().any(|other| other == holder));
+                own.iter()
+                    .map(|entry| entry.order.key.name.clone())
+                    .collect()
+            }
+        };
+        hosts.sort();
+        hosts.dedup();
+        hosts
     }
 
     /// Decides the hosts in a domain again, because the Zones that they could go to have changed.
@@ -252,11 +284,7 @@ impl Engine {
         };
         below
             .iter()
-            .chain(
-                pinned
-                    .iter()
-                    .flat_map(|publication| publication.output.names()),
-            )
+            .chain(pinned.iter().flat_map(|publication| publication.names()))
             .for_each(|name| self.revisit_host(name));
     }
 

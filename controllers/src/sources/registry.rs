@@ -33,8 +33,8 @@ pub struct Registry {
     by_name: BTreeMap<Name, Vec<Arc<Publication>>>,
     readers: HashMap<Topic, HashSet<Subject>>,
     withdrawn: HashMap<Name, Instant>,
-    /// Every kind that is served has been listed and evaluated.
-    pub settled: bool,
+    /// Since when every kind that is served has been current, and evaluated.
+    pub settled: Option<Instant>,
 }
 
 struct File {
@@ -106,7 +106,7 @@ impl Registry {
                 self.readers.remove(&topic);
             }
         }
-        for name in publication.output.names() {
+        for name in publication.names() {
             let others = self.by_name.remove(name).unwrap_or_default();
             let others: Vec<_> = others
                 .into_iter()
@@ -131,7 +131,7 @@ impl Registry {
                 .or_default()
                 .insert(subject.clone());
         }
-        for name in publication.output.names() {
+        for name in publication.names() {
             let others = self.by_name.entry(name.clone()).or_default();
             let place = others.partition_point(|other| {
                 (&other.created, &other.holder) < (&publication.created, &publication.holder)
@@ -172,6 +172,8 @@ impl Registry {
 
     /// How much longer a host is kept for the next claim.
     pub fn grace(&self, name: &Name) -> Option<Duration> {
-        GRACE.checked_sub(self.withdrawn.get(name)?.elapsed())
+        // What was withdrawn before the sources settled, perhaps under another leader, is not known.
+        let since = self.withdrawn.get(name).copied().max(self.settled)?;
+        GRACE.checked_sub(since.elapsed())
     }
 }

@@ -7,17 +7,18 @@ use std::time::Duration;
 use kube::Client;
 use kube::core::{ApiResource, GroupVersion};
 use parking_lot::RwLock;
+use tokio::time::Instant;
 use zonewarden_rules::ledger::{Holder, Slot};
 use zonewarden_rules::object::{Meta, ObjectKey};
 use zonewarden_sources::{Object, Resource, Sources};
 
-use crate::store::{Cached, Error, Store, timed};
+use crate::store::{Cached, Error, Recovery, Store, timed};
 
 /// How often to look for a kind that is not served.
 const DISCOVERY: Duration = Duration::from_secs(3);
 
 pub enum News<'a> {
-    /// A kind has been listed, or is no longer served.
+    /// A kind has been listed, has stopped being current, or is no longer served.
     Kind,
     Object {
         resource: usize,
@@ -88,6 +89,23 @@ impl Watches {
             Watch::Served { store, .. } if store.feed.readiness(true).is_ok() => Some(store),
             _ => None,
         }
+    }
+
+    /// Whether a kind's cache shows what there is now. For a kind that is not served, that is nothing.
+    pub fn is_current(&self, resource: usize) -> bool {
+        match self.state(resource) {
+            Watch::Unknown => false,
+            Watch::NotServed => true,
+            Watch::Served { store, .. } => store.feed.is_current(),
+        }
+    }
+
+    /// Has every kind listed again that was last listed before `since`. A new leader's sources wait
+    /// for that; its RecordSets need not.
+    pub fn outdate(&self, since: Instant) {
+        (0..self.watches.len())
+            .filter_map(|resource| self.listed(resource))
+            .for_each(|store| store.feed.outdate(since));
     }
 
     /// What keeps a kind that is served from being read. One that is not served may come later.
@@ -225,12 +243,13 @@ impl Watches {
             namespaced,
         };
         let follow_state = async {
-            store.feed.catch_up(None).await;
-            self.tell(News::Kind);
-            std::future::pending::<()>().await;
+            for wanted in [true, false].into_iter().cycle() {
+                self.tell(News::Kind);
+                store.feed.until_current(wanted).await;
+            }
         };
         tokio::select! {
-            () = store.watch() => {}
+            () = store.watch(Recovery::Relist) => {}
             () = store.feed.unserved() => {}
             () = follow_state => {}
         }

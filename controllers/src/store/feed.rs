@@ -12,6 +12,8 @@ struct State {
     /// Whether the first list has begun to arrive.
     answering: bool,
     trouble: Option<String>,
+    /// Whether a list is complete and its watch has not failed since.
+    is_current: bool,
 }
 
 pub struct Feed {
@@ -63,6 +65,31 @@ impl Feed {
         }
     }
 
+    pub fn is_current(&self) -> bool {
+        self.state.borrow().is_current
+    }
+
+    pub async fn until_current(&self, wanted: bool) {
+        let _ = self
+            .state
+            .subscribe()
+            .wait_for(|state| state.is_current == wanted)
+            .await;
+    }
+
+    /// Has the cache listed again if its list began before `since`, and does not wait for that.
+    pub fn outdate(&self, since: Instant) {
+        if self
+            .state
+            .borrow()
+            .listed_since
+            .is_some_and(|listed| listed < since)
+        {
+            self.state.send_modify(|state| state.is_current = false);
+            self.relist.notify_one();
+        }
+    }
+
     /// Returns when the API server says that it does not have this kind.
     pub async fn unserved(&self) {
         self.unserved.notified().await;
@@ -99,10 +126,11 @@ impl Feed {
 
     pub(super) fn note_listed(&self, since: Instant) {
         self.state
-            .send_modify(|state| state.listed_since = Some(since));
+            .send_modify(|state| (state.listed_since, state.is_current) = (Some(since), true));
     }
 
     pub(super) fn note_trouble(&self, why: String) {
-        self.state.send_modify(|state| state.trouble = Some(why));
+        self.state
+            .send_modify(|state| (state.trouble, state.is_current) = (Some(why), false));
     }
 }

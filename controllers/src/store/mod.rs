@@ -34,6 +34,14 @@ type Reader<T> = Box<dyn Fn(&str, Option<&T>) -> Result<Option<T>, String> + Sen
 /// Objects in one page of a list. A page is in memory several times over while it is read.
 const PAGE: u32 = 250;
 
+/// What follows a failure of the watch.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Recovery {
+    Resume,
+    /// A resumed watch gives no sign of having caught up, and a list does.
+    Relist,
+}
+
 pub struct Store<T> {
     reader: Reader<T>,
     client: Client,
@@ -147,16 +155,15 @@ impl<T: Cached> Store<T> {
     }
 
     /// Keeps the cache current, for ever. While the watch is broken the cache stays as it was.
-    pub async fn watch(&self) {
+    pub async fn watch(&self, recovery: Recovery) {
         loop {
-            tokio::select! {
-                () = self.list_and_watch() => {}
+            tokio::select! { () = self.list_and_watch(recovery) => {}
                 () = self.feed.relist_wanted() => {}
             }
         }
     }
 
-    async fn list_and_watch(&self) {
+    async fn list_and_watch(&self, recovery: Recovery) {
         let api: Api<Raw> = match &self.namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource),
             None => Api::all_with(self.client.clone(), &self.resource),
@@ -198,6 +205,11 @@ impl<T: Cached> Store<T> {
                 Err(error) => {
                     failures += 1;
                     self.report(&error);
+                    if recovery == Recovery::Relist
+                        && !matches!(error, watcher::Error::InitialListFailed(_))
+                    {
+                        return tokio::time::sleep(Duration::from_secs(1)).await;
+                    }
                     tokio::time::sleep(backoff(
                         failures,
                         Duration::from_millis(100),

@@ -25,6 +25,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Some Zones are not programmed. `kubectl get zones -A` shows which.
+      - alert: ZonewardenSourcesUnreadable
+        expr: zonewarden_sources_settled == 0 and zonewarden_leader == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A source cannot be listed or watched. Its changes wait, and no source deletes.
       - alert: ZonewardenCannotWriteToKubernetes
         expr: sum(rate(zonewarden_reconcile_errors_total[5m])) > 0
         for: 15m

@@ -14,7 +14,7 @@ use crate::condition::State;
 use crate::ledger::{Entry, Holder, Order, Slot};
 use crate::object::ObjectKey;
 use crate::provider::{Party, Sharing};
-use crate::record::{Data, Key};
+use crate::record::{Data, Key, Value};
 use crate::zone::view::View;
 
 /// The RRset that a sound, granted claim asks for, in storage form.
@@ -50,6 +50,7 @@ pub struct Claim {
     /// The holder of the entry that a merged claim carries on, which may have left it.
     pub continues: Option<Holder>,
     pub contributors: Vec<Holder>,
+    pub kept: Vec<(Holder, Vec<Value>)>,
 }
 
 impl Claim {
@@ -63,6 +64,7 @@ impl Claim {
             intent,
             continues: None,
             contributors: Vec::new(),
+            kept: Vec::new(),
         }
     }
 }
@@ -146,7 +148,10 @@ impl<'a> Contest<'a> {
         let mut ranked: Vec<usize> = (0..self.claims.len()).collect();
         // A source that changes a host's type has a new claim, and keeps its place all the same.
         let is_resident = |own: &Holder| {
-            own.is_source() && self.entries.iter().any(|entry| entry.order.holder == *own)
+            let mut holders = self.entries.iter().map(|entry| &entry.order.holder);
+            own.is_source()
+                && holders
+                    .any(|holder| holder.is_source() && holder.key.namespace == own.key.namespace)
         };
         ranked.sort_by_key(|&index| {
             (
@@ -421,6 +426,7 @@ impl<'a> Contest<'a> {
             adoption: wish.adoption.clone().map(Box::new),
             holder: self.claims[index].holder.clone(),
             contributors: self.claims[index].contributors.clone(),
+            kept: self.claims[index].kept.clone(),
             replaces: seats
                 .iter()
                 .filter(in_the_way)

@@ -4,6 +4,7 @@
 
 mod report;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -55,6 +56,8 @@ pub struct Order {
     pub holder: Holder,
     /// Other source objects that have values in the RRset.
     pub contributors: Vec<Holder>,
+    /// The values that stay for each holder or contributor that has no target now.
+    pub kept: Vec<(Holder, Vec<Value>)>,
     /// Entries at this name whose RRsets go in the transaction that creates this one.
     pub replaces: Vec<Arc<str>>,
     /// The order to delete. Nothing else is one.
@@ -154,6 +157,12 @@ impl Order {
     /// The DNSRecord's spec.
     pub fn spec(&self, owner: &str) -> DnsRecordSpec {
         let json = |value: &Option<Box<Json>>| value.as_ref().map(ToString::to_string);
+        let texts = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>();
+        let kept: BTreeMap<String, _> = self
+            .kept
+            .iter()
+            .map(|(holder, values)| (holder.to_string(), texts(values)))
+            .collect();
         let labels = [
             ("owner", Some(owner.into())),
             ("resource", Some(self.holder.to_string())),
@@ -161,6 +170,10 @@ impl Order {
                 "contributors",
                 (!self.contributors.is_empty())
                     .then(|| crate::list(&self.contributors).replace(", ", ",")),
+            ),
+            (
+                "kept",
+                (!kept.is_empty()).then(|| serde_json::json!(kept).to_string()),
             ),
             ("zone", Some(self.slot.zone.to_string())),
             ("name", Some(self.slot.name.as_relative().into())),
@@ -176,7 +189,7 @@ impl Order {
             dns_name: self.key.name.to_string(),
             record_type: self.key.kind.to_string(),
             set_identifier: self.key.set_id.as_deref().unwrap_or("").into(),
-            targets: self.data.values().iter().map(Value::to_string).collect(),
+            targets: texts(self.data.values()),
             record_ttl: self.data.ttl.map(i64::from),
             labels: labels
                 .into_iter()
@@ -214,6 +227,20 @@ impl Order {
             .map(u32::try_from)
             .transpose()
             .map_err(|_| malformed("recordTTL"))?;
+        let kept: BTreeMap<String, Vec<String>> = label("kept")
+            .and_then(|text| serde_json::from_str(text).ok())
+            .unwrap_or_default();
+        let read_kept = |(holder, texts): (&String, &Vec<String>)| {
+            Some((
+                Holder::parse(holder)?,
+                texts
+                    .iter()
+                    .filter_map(|text| Value::parse(kind, text))
+                    .collect(),
+            ))
+        };
+        let mut kept: Vec<_> = kept.iter().filter_map(read_kept).collect();
+        kept.sort();
         let holder = label("resource").and_then(Holder::parse);
         let list = |name: &str| label(name).unwrap_or("").split_terminator(',');
         let name = label("name").map(|text| {
@@ -245,6 +272,7 @@ impl Order {
             adoption: json("adoption")?.map(Box::new),
             holder: holder.ok_or_else(|| malformed("resource"))?,
             contributors: list("contributors").filter_map(Holder::parse).collect(),
+            kept,
             replaces: list("replaces").map(Into::into).collect(),
             delete: label("order") == Some("delete"),
             held,

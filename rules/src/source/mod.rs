@@ -107,6 +107,17 @@ pub struct Publication {
     pub uid: Box<str>,
     pub created: Option<Time>,
     pub output: Arc<Output>,
+    /// While it keeps everything: the hosts that it named before.
+    pub former: Vec<Name>,
+}
+
+impl Publication {
+    /// Every host that it has a say in.
+    pub fn names(&self) -> BTreeSet<&Name> {
+        let mut names = self.output.names();
+        names.extend(&self.former);
+        names
+    }
 }
 
 /// What sources may do to their records.

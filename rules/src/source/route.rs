@@ -11,10 +11,8 @@ use crate::zone::view::View;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Route {
     Here,
-    /// Another Zone has the better claim to the name.
+    /// Another Zone has the better claim to the name, or the object's annotation picks it.
     DrawnAway,
-    /// The object's annotation picks another Zone.
-    Declined,
     /// The object's annotation picks a Zone that cannot take it, so nothing may change.
     Unresolved,
 }
@@ -56,7 +54,7 @@ impl Covering<'_> {
         if let Some(pin) = pin.filter(applies) {
             return match open.iter().any(|(key, _)| key == pin) {
                 true if pin == zone => Route::Here,
-                true => Route::Declined,
+                true => Route::DrawnAway,
                 false => Route::Unresolved,
             };
         }

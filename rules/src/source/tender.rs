@@ -15,9 +15,9 @@ use super::{Offer, Policy, Publication};
 use crate::condition::State;
 use crate::grant::NotGranted;
 use crate::holder::{Claim, Intent, Outcome, Wish};
-use crate::ledger::{Entry, Holder, Slot};
+use crate::ledger::{Entry, Holder, Order, Slot};
 use crate::object::Bare;
-use crate::record::{Data, Key};
+use crate::record::{Data, Key, Value};
 use crate::zone::view::View;
 
 /// One object that names the host.
@@ -260,14 +260,16 @@ impl Tender<'_> {
                 refusals.push((*bid, State::of(Reason::RecordSetConflict, message)));
             }
         }
-        match entry.filter(|_| !keepers.is_empty()) {
-            Some(kept) if is_single(&wish.data) || is_single(&kept.order.data) => entry = None,
-            Some(kept) => {
-                values.extend(kept.order.data.values());
-                contributors.extend(keepers.into_iter().cloned());
-            }
-            None => {}
+        if !keepers.is_empty()
+            && entry.is_some_and(|entry| is_single(&wish.data) || is_single(&entry.order.data))
+        {
+            entry = None;
         }
+        let kept = entry
+            .map(|entry| shares(&entry.order, &keepers, &values))
+            .unwrap_or_default();
+        values.extend(kept.iter().flat_map(|(_, values)| values));
+        contributors.extend(kept.iter().map(|(holder, _)| holder.clone()));
         contributors.sort();
         let mut data = Data::new(
             wish.data.ttl,
@@ -294,6 +296,7 @@ impl Tender<'_> {
             created: self.bids[oldest].publication.created.clone(),
             continues: entry.map(|entry| entry.order.holder.clone()),
             contributors,
+            kept,
             ..Claim::new(self.holder(*lead).clone(), &group.key, intent)
         }
     }
@@ -326,10 +329,25 @@ impl Tender<'_> {
         let is_estranged = !familiar
             || (self.standing)(&order.holder) == Standing::Lost
             || route == Some(Route::DrawnAway);
-        let is_awaited = self.bids.iter().any(|bid| {
-            let holder = &bid.publication.holder;
-            self.is_keeping(holder, refusals) && self.grant(holder, order.key.kind).is_ok()
+        let mut waiting = self.bids.iter().map(|bid| &bid.publication.holder);
+        let may_keep = |holder: &Holder| self.grant(holder, order.key.kind).is_ok();
+        let awaited_by = |holder: &Holder| self.is_keeping(holder, refusals) && may_keep(holder);
+        let is_awaited_by_tenant = waiting
+            .clone()
+            .any(|holder| awaited_by(holder) && self.is_one_tenant(holder, &order.holder));
+        // Such as an AAAA set that follows an A set: the old one stays until the new one is in place.
+        let is_followed = groups.iter().any(|group| {
+            let is_in_place = |entry: &Arc<Entry>| entry.order.key == group.key && entry.is_done();
+            group
+                .members
+                .iter()
+                .any(|(bid, _)| *self.holder(*bid) == order.holder)
+                && !self.entries.iter().any(is_in_place)
         });
+        let is_kept =
+            !self.keepers(entry, refusals).is_empty() && !successors.contains(&&order.holder);
+        let is_reserved = successors.is_empty()
+            && (is_awaited_by_tenant || (in_grace && may_keep(&order.holder)));
 
         if evacuating && !order.held {
             Intent::Delete
@@ -342,13 +360,13 @@ impl Tender<'_> {
             } else {
                 Intent::Abandon
             }
-        } else if !self.keepers(entry, refusals).is_empty() && !successors.contains(&&order.holder)
-        {
+        } else if is_kept || is_reserved {
             firm
         } else if policy != Policy::Sync
             || in_grace
-            || is_awaited
+            || is_followed
             || !successors.is_empty()
+            || waiting.any(awaited_by)
             || self.is_keeping(&order.holder, refusals)
         {
             yielding
@@ -358,6 +376,34 @@ impl Tender<'_> {
     }
 }
 
+/// The values that stay for each keeper. They are fixed when it begins to keep, so that the others'
+/// former values do not pile up beside them.
+fn shares(
+    order: &Order,
+    keepers: &[&Holder],
+    offered: &BTreeSet<&Value>,
+) -> Vec<(Holder, Vec<Value>)> {
+    let is_spoken_for = |value: &&Value| {
+        offered.contains(value) || order.kept.iter().any(|(_, values)| values.contains(value))
+    };
+    let share = |keeper: &&Holder| match order.kept.iter().find(|(holder, _)| holder == *keeper) {
+        Some(known) => known.clone(),
+        None => (
+            (*keeper).clone(),
+            order
+                .data
+                .values()
+                .iter()
+                .filter(|value| !is_spoken_for(value))
+                .cloned()
+                .collect(),
+        ),
+    };
+    let mut shares: Vec<_> = keepers.iter().map(share).collect();
+    shares.sort();
+    shares
+}
+
 /// Whether one RRset would be the other's replacement, not its neighbour.
 fn excludes(a: &Key, b: &Key) -> bool {
     let is_cname = |key: &Key| key.kind == RecordType::Cname;
@@ -365,6 +411,11 @@ fn excludes(a: &Key, b: &Key) -> bool {
 }
 
 impl Award {
+    /// Whether any entry is without an offer.
+    pub fn has_orphans(&self) -> bool {
+        self.members.iter().any(Vec::is_empty)
+    }
+
     /// Why bids are not published, given the outcome of each claim.
     pub fn refusals(mut self, outcomes: &[Outcome]) -> Vec<(usize, State)> {
         let wish = |index: usize| match &self.claims[index].intent {

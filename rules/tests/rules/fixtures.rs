@@ -129,6 +129,7 @@ pub fn order(text: &str) -> Order {
     let (kind, name) = (kind.parse().unwrap(), words.get(2).unwrap_or(&"www"));
     Order {
         contributors: Vec::new(),
+        kept: Vec::new(),
         slot: Slot {
             zone: ObjectKey::new("dns", "main"),
             name: Name::from_dotted(name),

@@ -18,6 +18,7 @@ fn claim(text: &str, year: usize) -> Claim {
     Claim {
         continues: None,
         contributors: Vec::new(),
+        kept: Vec::new(),
         holder,
         created: typed(json!(format!("{year}-01-01T00:00:00Z"))),
         generation: 1,

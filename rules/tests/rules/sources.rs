@@ -47,7 +47,7 @@ fn records(text: &str) -> (RecordType, Vec<Value>) {
     )
 }
 
-/// `namespace/name records`, then perhaps `held` or a contributor.
+/// `namespace/name records`, then perhaps `held`, or a contributor and `kept` if 2 stays for it.
 fn stored(text: &str) -> Arc<Entry> {
     let words: Vec<_> = text.split(' ').collect();
     let (kind, values) = records(words[1]);
@@ -55,6 +55,11 @@ fn stored(text: &str) -> Arc<Entry> {
         holder: ingress(words[0]),
         data: Data::new(Some(60), values, None),
         held: words.contains(&"held"),
+        kept: Vec::from_iter(
+            words
+                .contains(&"kept")
+                .then(|| (ingress(words[2]), records("2").1)),
+        ),
         contributors: words[2..]
             .iter()
             .filter(|word| word.contains('/'))
@@ -89,6 +94,7 @@ fn bid(text: &str) -> Bid {
         uid: "".into(),
         created: None,
         output: Arc::default(),
+        former: Vec::new(),
     };
     Bid {
         publication: publication.into(),
@@ -229,7 +235,12 @@ fn targets_merge_within_a_tenant_and_a_blank_object_keeps_its_share() {
         - | a/x one, a/y two | - | a/x one
         a/y 1 | a/x 1, a/y 1 | - | -
         a/x 1 | b/y 2, a/z 3 | - | a/z 3
-        a/x 1+2 a/y | a/x 1, a/y blank | - | -
+        a/x 1+2 a/y | a/x 1, a/y blank | - | a/x 1+2
+        a/x 1+2 a/y kept | a/x 1, a/y blank | - | -
+        a/x 1+2 a/y kept | a/x 3, a/y blank | - | a/x 2+3
+        a/x 1 | b/y 2 | grace | -
+        a/x 1 | b/y 2, a/z blank | - | -
+        a/x 1 | b/y 2 | - | b/y 2
         a/x 1+2 a/y | a/x 1 | - | a/x 1
         a/x 1 | a/x 3, a/y blank | - | a/x 3
         a/x 1 | a/x blank, b/y 2 | - | -
@@ -246,6 +257,7 @@ fn a_change_of_type_is_a_swap_that_keeps_the_name() {
         a/x 1 | a/x lb | upsert-only | a/x lb instead
         a/x 1 | a/x lb | create-only | -
         b/x 1 | a/y 2, b/x lb | - | b/x lb instead
+        b/x 1 | a/y 2, b/z lb | grace | b/z lb instead
         a/x lb | a/y 1 | - | a/y 1 instead",
     );
 }
@@ -272,7 +284,7 @@ fn a_nested_zone_draws_other_namespaces_hosts_only_once_it_is_delegated_to() {
         blog | - | - | Here DrawnAway
         blog | - | delegated | DrawnAway Here
         shop | - | - | DrawnAway Here
-        shop | dns | - | Here Declined
+        shop | dns | - | Here DrawnAway
         blog | shop | - | Unresolved Unresolved
         shop | missing | - | Unresolved Unresolved";
     for row @ [namespace, pin, delegated, expected] in rows(table) {

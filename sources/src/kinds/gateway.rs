@@ -18,6 +18,8 @@ pub const GROUP: &str = "gateway.networking.k8s.io";
 #[derive(Debug, PartialEq)]
 pub struct Parent {
     listeners: Vec<Listener>,
+    /// For a ListenerSet: the listeners that its Gateway does not accept now.
+    unaccepted: Vec<Listener>,
     /// Empty for a ListenerSet that uses its Gateway's.
     targets: Targets,
     /// For a Gateway: whose ListenerSets it takes.
@@ -47,6 +49,8 @@ pub struct Applicant<'a> {
 
 /// What a parent offers a route.
 pub struct Attachment {
+    /// Whether a listener that would take the route is not accepted now.
+    pub is_partial: bool,
     /// The hostname of each listener that takes the route; the root where it has none.
     pub hostnames: Vec<Name>,
     pub targets: Targets,
@@ -138,18 +142,20 @@ pub fn read(input: &Input) -> Reading {
         targets: input.annotations.targets().unwrap_or_else(addresses),
         allowed_listeners: spec.allowed_listeners.namespaces,
         gateway: None,
+        unaccepted: Vec::new(),
     };
     Ok(Some(Content::Parent(parent.into())))
 }
 
 pub fn read_listener_set(input: &Input) -> Reading {
-    let Body::<Spec, Status> { mut spec, status } = input.parse()?;
-    spec.listeners.retain(|listener| {
+    let Body::<Spec, Status> { spec, status } = input.parse()?;
+    let (listeners, unaccepted) = spec.listeners.into_iter().partition(|listener| {
         let accepts = |it: &ListenerStatus| it.name == listener.name && it.conditions.accept();
         status.conditions.accept() && status.listeners.iter().any(accepts)
     });
     let parent = Parent {
-        listeners: spec.listeners,
+        listeners,
+        unaccepted,
         targets: input.annotations.targets().unwrap_or_else(Targets::none),
         allowed_listeners: Namespaces::default(),
         gateway: Some(spec.parent_ref),
@@ -207,20 +213,26 @@ impl Reference {
                     targets = inherited;
                 }
             }
-            let listeners = parent.listeners.iter().filter(|listener| {
+            let fits = |listener: &&Listener| {
                 self.section_name
                     .as_ref()
                     .is_none_or(|name| *name == listener.name)
                     && self.port.is_none_or(|port| port == listener.port)
                     && listener.takes(route, &key.namespace, cluster)
-            });
+            };
+            let is_partial = parent.unaccepted.iter().any(|listener| fits(&listener));
+            let listeners = parent.listeners.iter().filter(fits);
             let hostnames: Vec<Name> = listeners
                 .map(|it| Name::from_dotted(&it.hostname))
                 .collect();
             if hostnames.is_empty() {
                 return Err(self.waiting(route.namespace, "has no listener that takes the route"));
             }
-            Ok(Attachment { hostnames, targets })
+            Ok(Attachment {
+                is_partial,
+                hostnames,
+                targets,
+            })
         })
     }
 

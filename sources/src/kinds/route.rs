@@ -117,6 +117,9 @@ impl Route {
                 Ok(attachment) => {
                     let why = format!("{} has no address", parent.describe(namespace));
                     self.point(&mut draft, &attachment, &why, &mut unserved);
+                    if attachment.is_partial {
+                        self.wait(&mut draft, "one of its listeners is not accepted");
+                    }
                 }
                 Err(Detached::Waiting(why)) => {
                     self.wait(&mut draft, &why);
