@@ -17,6 +17,49 @@ podDisruptionBudget:
   # Left out with a single replica, which would block every drain.
   enabled: true
 
+# The kinds of object that publish records, besides RecordSets: service, ingress, gateway-httproute,
+# gateway-grpcroute, gateway-tlsroute, gateway-tcproute, gateway-udproute, crd (DNSEndpoint), node,
+# pod and unstructured. Zonewarden may read only what the chosen ones need.
+#
+# When a change to the values from here to gatewayLabelFilter leaves a record without its source, the
+# record is held until its deletion is approved on the Zone.
+sources: []
+# What sources may do to their records: sync, upsert-only (no deletes) or create-only. Required with
+# any source.
+policy: ""
+# The kinds for the unstructured source, as plural.version.group, or configmaps.v1 for a core kind.
+# They may be read in every namespace, since the chart cannot tell which are cluster-scoped.
+unstructuredResources: []
+# Go templates that give an object's hosts, an unstructured object's targets, and host:target pairs.
+fqdnTemplates: []
+targetTemplates: []
+fqdnTargetTemplates: []
+# Publishes the templates' hosts even for an object that has its own.
+combineFqdnAnnotation: false
+# The one namespace to publish from. Empty means all.
+sourceNamespace: ""
+# Selectors that an object's labels and annotations must match, such as "team in (shop, pay)".
+labelFilter: ""
+annotationFilter: ""
+# The one prefix to read annotations under. By default both external-dns.kubernetes.io/ and
+# external-dns.alpha.kubernetes.io/ are read.
+annotationPrefix: ""
+# Reads external-dns.alpha.kubernetes.io/ as well as annotationPrefix.
+enableLegacyAnnotationPrefix: false
+# The record types that sources may publish. Empty means A, AAAA and CNAME.
+managedRecordTypes: []
+# The classes of Ingress to publish. Empty means all.
+ingressClasses: []
+# The types of Service to publish. Empty means all. ClusterIP needs to read Pods, and it and NodePort
+# need to read Nodes and EndpointSlices.
+serviceTypeFilter: []
+# Follows routes through ListenerSets.
+enableGatewayListenerSets: false
+# The Gateways that routes are followed to. Empty means all.
+gatewayName: ""
+gatewayNamespace: ""
+gatewayLabelFilter: ""
+
 # How often zones are checked for drift, from 1s to 30d.
 interval: 1m
 # How much of each provider account's documented request limit to use.

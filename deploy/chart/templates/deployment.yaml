@@ -74,7 +74,7 @@ spec:
             - --provider-rate-percent={{ .Values.providerRatePercent }}
             - --log-level={{ .Values.logLevel }}
             - --log-format={{ .Values.logFormat }}
-            {{- range .Values.extraArgs }}
+            {{- range concat (include "zonewarden.sourceArgs" . | fromJsonArray) .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           env:

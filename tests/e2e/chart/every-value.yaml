@@ -6,6 +6,25 @@ image:
   pullPolicy: Always
 imagePullSecrets: [{name: registry}]
 replicas: 3
+sources: [service, gateway-httproute, unstructured]
+policy: upsert-only
+unstructuredResources: [configmaps.v1, caches.v1.example.net]
+fqdnTemplates: ["{{.Name}}.example.com"]
+targetTemplates: ['{{index .Annotations "target"}}']
+fqdnTargetTemplates: ["{{.Name}}.example.net:192.0.2.1"]
+combineFqdnAnnotation: true
+sourceNamespace: dns
+labelFilter: team in (shop, pay)
+annotationFilter: "!internal"
+annotationPrefix: example.net/
+enableLegacyAnnotationPrefix: true
+managedRecordTypes: [A, TXT]
+ingressClasses: [outer]
+serviceTypeFilter: [NodePort]
+enableGatewayListenerSets: true
+gatewayName: edge
+gatewayNamespace: dns
+gatewayLabelFilter: tier=outer
 interval: 1h30m
 providerRatePercent: 50
 logLevel: debug
