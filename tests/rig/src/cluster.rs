@@ -199,7 +199,12 @@ impl Cluster {
 
     /// Every write made with [`Self::zonewarden_kubeconfig`] so far, oldest first.
     pub fn zonewarden_writes(&self) -> Result<Vec<ApiWrite>> {
-        audit::read(&self.dir.file("audit.log"))
+        audit::writes(&self.dir.file("audit.log"))
+    }
+
+    /// The URI of every request by the same user to list or watch Secrets.
+    pub fn zonewarden_secret_listings(&self) -> Result<Vec<String>> {
+        audit::secret_listings(&self.dir.file("audit.log"))
     }
 
     pub fn api_server(&self) -> &Process {

@@ -153,15 +153,15 @@ impl Watch {
     }
 }
 
-fn collection(object: &Value) -> Request {
+pub(crate) fn resource(object: &Value) -> ApiResource {
     let api_version = object.text("/apiVersion");
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let kind = GroupVersionKind::gvk(group, version, object.text("/kind"));
+    ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, object.text("/kind")))
+}
+
+fn collection(object: &Value) -> Request {
     let namespace = Some(object.namespace()).filter(|namespace| !namespace.is_empty());
-    Request::new(DynamicObject::url_path(
-        &ApiResource::from_gvk(&kind),
-        namespace,
-    ))
+    Request::new(DynamicObject::url_path(&resource(object), namespace))
 }
 
 fn selector(like: &Value) -> String {

@@ -37,6 +37,7 @@ mod tsig;
 mod usage;
 mod wait;
 mod webhook;
+mod workloads;
 mod zonewarden;
 
 pub use audit::ApiWrite;
@@ -64,4 +65,5 @@ pub use tsig::{KeyHolder, TsigKey, ZoneLine};
 pub use usage::Usage;
 pub use wait::{eventually, eventually_within, throughout};
 pub use webhook::{Webhook, review};
+pub use workloads::{definition, ingress, pod, service_account};
 pub use zonewarden::{Zonewarden, ZonewardenBuilder};

@@ -19,6 +19,8 @@ use crate::{
 pub struct ZonewardenBuilder {
     binary: PathBuf,
     args: Vec<String>,
+    /// The flags that say where it runs, which outlast a change of `args`.
+    wiring: Vec<String>,
     env: Vec<(String, String)>,
 }
 
@@ -52,8 +54,8 @@ impl ZonewardenBuilder {
     /// `args` say which cluster it serves, and must make it serve admission at `admission`.
     pub async fn launch(mut self, admission: SocketAddr, args: &[String]) -> Result<Zonewarden> {
         let metrics = free_address()?;
-        self.args.extend_from_slice(args);
-        self.args.push(format!("--metrics-address={metrics}"));
+        self.wiring.extend_from_slice(args);
+        self.wiring.push(format!("--metrics-address={metrics}"));
         let dir = Scratch::new("controller")?;
         Ok(Zonewarden {
             process: self.spawn(metrics, &dir).await?,
@@ -82,7 +84,8 @@ impl ZonewardenBuilder {
 
     async fn spawn(&self, metrics: SocketAddr, dir: &Scratch) -> Result<Process> {
         let binary = self.binary.canonicalize()?;
-        let mut process = Process::spawn(&binary, &self.args, &self.env, dir)?;
+        let args = self.args.iter().chain(&self.wiring);
+        let mut process = Process::spawn(&binary, args, &self.env, dir)?;
         process
             .ready(async || http_get(metrics, "/readyz").await.map(drop))
             .await?;
@@ -107,6 +110,7 @@ impl Zonewarden {
         ZonewardenBuilder {
             binary: binary.as_ref().to_owned(),
             args: Vec::new(),
+            wiring: Vec::new(),
             env: vec![(
                 "CLOUDFLARE_BASE_URL".to_owned(),
                 Cloudflare::shared().url().to_owned(),
@@ -133,6 +137,12 @@ impl Zonewarden {
         self.kill();
         self.process = self.settings.spawn(self.metrics, &self.dir).await?;
         Ok(())
+    }
+
+    /// [`Self::restart`], with these flags in place of those that the builder was given.
+    pub async fn restart_with(&mut self, args: &[&str]) -> Result<()> {
+        self.settings.args = args.iter().map(|&arg| arg.to_owned()).collect();
+        self.restart().await
     }
 
     /// The body of `/metrics`, `/healthz` or `/readyz`. Any status but 200 is an error.
