@@ -15,6 +15,7 @@ mod providers;
 mod records;
 mod rivals;
 mod route53;
+mod sources;
 mod teardown;
 mod third_party;
 mod webhook_outage;

@@ -25,10 +25,20 @@ pub fn binary() -> PathBuf {
     env::var_os("ZONEWARDEN_BINARY").map_or_else(built, PathBuf::from)
 }
 
-struct Stack {
+pub struct Stack {
     zonewarden: Mutex<Zonewarden>,
     log: PathBuf,
     cluster: Cluster,
+}
+
+impl Stack {
+    pub fn new(zonewarden: Zonewarden, cluster: Cluster) -> Arc<Self> {
+        Arc::new(Self {
+            log: zonewarden.process().log_path().to_owned(),
+            zonewarden: Mutex::new(zonewarden),
+            cluster,
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -52,17 +62,14 @@ impl Private {
         if self.controller_manager {
             cluster.start_controller_manager()?;
         }
-        Ok(Arc::new(Stack {
-            log: zonewarden.process().log_path().to_owned(),
-            zonewarden: Mutex::new(zonewarden),
-            cluster,
-        }))
+        Ok(Stack::new(zonewarden, cluster))
     }
 }
 
 pub struct Setup {
     site: Site,
     private: Option<Private>,
+    stack: Option<Arc<Stack>>,
     foreign: String,
     bind: BindBuilder,
 }
@@ -87,6 +94,12 @@ impl Setup {
         self
     }
 
+    /// On a cluster and a Zonewarden that the caller has started.
+    pub fn on(mut self, stack: Arc<Stack>) -> Self {
+        self.stack = Some(stack);
+        self
+    }
+
     /// Records that are in the zone before Zonewarden sees it, in zone-file form.
     pub fn foreign(mut self, records: &str) -> Self {
         self.foreign = records.to_owned();
@@ -106,9 +119,10 @@ impl Setup {
     /// The servers are up, and nothing has been applied.
     pub async fn empty(self) -> Result<World> {
         static SHARED: OnceCell<Arc<Stack>> = OnceCell::const_new();
-        let stack = match self.private {
-            Some(private) => private.start().await?,
-            None => Arc::clone(SHARED.get_or_try_init(|| Private::PLAIN.start()).await?),
+        let stack = match (self.stack, self.private) {
+            (Some(stack), _) => stack,
+            (None, Some(private)) => private.start().await?,
+            (None, None) => Arc::clone(SHARED.get_or_try_init(|| Private::PLAIN.start()).await?),
         };
         let bind = self.bind.zone(&self.site.domain, &self.foreign);
         let bind = bind.start().await?;
@@ -159,6 +173,7 @@ impl World {
         Setup {
             site: Site::new(name),
             private: None,
+            stack: None,
             foreign: String::new(),
             bind: Bind::builder(),
         }

@@ -2,7 +2,7 @@
 
 mod certificates;
 mod election;
-mod installation;
+pub mod installation;
 mod lifecycle;
 mod main_job;
 mod readiness;

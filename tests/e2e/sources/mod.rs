@@ -1,0 +1,19 @@
+//! Records that come from Ingresses, Services, routes and other objects.
+
+mod changes;
+mod chart;
+mod clouds;
+mod held;
+mod ingresses;
+mod kinds;
+mod nodes;
+mod objects;
+mod outage;
+mod policies;
+mod restarts;
+mod routes;
+mod services;
+mod templates;
+mod tenancy;
+mod world;
+mod zones;
