@@ -4,6 +4,7 @@
 
 mod admission;
 mod failover;
+mod ingresses;
 mod measure;
 mod records;
 mod route53;
@@ -16,9 +17,11 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 4] = [
+const SCENARIOS: [(&str, usize); 6] = [
     ("admission", 100_000),
+    ("bystanders", 10_000),
     ("failover", 10_000),
+    ("ingresses", 10_000),
     ("records", 10_000),
     ("route53", 1000),
 ];
@@ -43,7 +46,9 @@ async fn main() -> Result<()> {
 async fn run(name: &str, size: usize) -> Result<Table> {
     match name {
         "admission" => admission::run(size).await,
+        "bystanders" => ingresses::bystanders(size).await,
         "failover" => failover::run(size).await,
+        "ingresses" => ingresses::run(size).await,
         "records" => records::run(size).await,
         "route53" => route53::run(size).await,
         _ => bail!("this scenario has no code"),

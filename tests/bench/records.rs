@@ -12,11 +12,11 @@ use crate::{
     stage::Stage,
 };
 
-const SAMPLES: usize = 31;
-const PATIENCE: Duration = Duration::from_secs(1800);
+pub const SAMPLES: usize = 31;
+pub const PATIENCE: Duration = Duration::from_secs(1800);
 
 /// For the writes that trail a change to end before the next measurement starts.
-const SETTLE: Duration = Duration::from_millis(200);
+pub const SETTLE: Duration = Duration::from_millis(200);
 
 const DRIFT_INTERVAL: &str = "10s";
 /// Long enough for two drift checks.
@@ -112,7 +112,7 @@ async fn at_rest(stage: &Stage, table: &mut Table) -> Result<()> {
 }
 
 /// Polls at a fixed pace: a back-off would add itself to the time measured.
-async fn answered(stage: &Stage, record: &Value, pause: Duration) -> Result<()> {
+pub async fn answered(stage: &Stage, record: &Value, pause: Duration) -> Result<()> {
     let (name, start) = (stage.site.fqdn(record.name()), Instant::now());
     while stage.bind.dns().rrset(&name, "A").await?.is_none() {
         ensure!(start.elapsed() < PATIENCE, "{name} never answered");

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use zonewarden_rig::{Bind, Cluster, Kube, Manifest, Site, Usage, Zonewarden, namespace};
 
-const TENANT: &str = "tenant";
+pub const TENANT: &str = "tenant";
 
 pub struct Stage {
     pub zonewarden: Zonewarden,
