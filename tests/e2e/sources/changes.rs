@@ -1,10 +1,15 @@
 //! A name answers every query while its type or its holder changes.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use zonewarden_rig::Prober;
+use zonewarden_rig::{Prober, throughout};
 
 use super::objects::{Objects, behind};
 use super::world::shared;
+
+/// The time between a deployment tool's delete and its create.
+const PAUSE: Duration = Duration::from_millis(500);
 
 #[tokio::test]
 async fn a_host_goes_from_a_to_cname_and_back_without_a_gap() -> Result<()> {
@@ -44,6 +49,7 @@ async fn a_host_moves_between_ingresses_in_either_order_without_a_gap() -> Resul
     // The successor's load balancer takes longer than any deletion would wait.
     let third = w.ingress("third", &["app"], "lb.example.net");
     w.kube.delete(&second).await?;
+    throughout(PAUSE, async || w.answers("app", "A", &["192.0.2.2"]).await).await?;
     w.kube.put(&behind(&[], &third)).await?;
     w.outlast_deletions().await?;
     w.answers("app", "A", &["192.0.2.2"]).await?;
