@@ -31,7 +31,7 @@ impl Session {
                 .get(&self.key)
                 .is_none_or(|unit| self.engine.is_paused(&unit))
             {
-                // That change ends this session, and the next one plans every name again.
+                // The worker will start afresh on that change, and plan every name again.
                 return Ok(());
             }
             let changes = batch::changes(&transactions);
