@@ -12,7 +12,7 @@ use crate::{
     stage::Stage,
 };
 
-pub const SAMPLES: usize = 31;
+pub const SAMPLES: usize = 101;
 pub const PATIENCE: Duration = Duration::from_secs(1800);
 
 /// For the writes that trail a change to end before the next measurement starts.

@@ -226,7 +226,7 @@ impl Watches {
                 .sources
                 .read(index, &names.kind, &names.api_version, json))
         });
-        let store = Arc::new(store.within(
+        let store = Arc::new(store.in_small_pages().within(
             resource.namespace.as_deref().filter(|_| namespaced),
             resource.label_selector.clone(),
         ));

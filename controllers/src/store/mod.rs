@@ -31,9 +31,6 @@ type Listener<T> = Box<dyn Fn(Option<&T>, Option<&T>) + Send + Sync>;
 /// Gives the cached form of an object from its JSON and its previous form, or nothing to leave it out.
 type Reader<T> = Box<dyn Fn(&str, Option<&T>) -> Result<Option<T>, String> + Send + Sync>;
 
-/// Objects in one page of a list. A page is in memory several times over while it is read.
-const PAGE: u32 = 250;
-
 /// What follows a failure of the watch.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Recovery {
@@ -48,6 +45,8 @@ pub struct Store<T> {
     pub resource: ApiResource,
     namespace: Option<String>,
     selector: String,
+    /// Objects in one page of a list. A page is in memory several times over while it is read.
+    page: u32,
     cache: RwLock<Cache<T>>,
     listener: RwLock<Option<Listener<T>>>,
     pub feed: Feed,
@@ -66,6 +65,7 @@ impl<T: Cached> Store<T> {
             resource,
             namespace: None,
             selector: String::new(),
+            page: 250,
             cache: RwLock::default(),
             listener: RwLock::default(),
         }
@@ -78,6 +78,11 @@ impl<T: Cached> Store<T> {
             selector,
             ..self
         }
+    }
+
+    /// For a kind whose objects may be large, and mostly of no interest.
+    pub fn in_small_pages(self) -> Self {
+        Self { page: 50, ..self }
     }
 
     /// Has `listener` told of each change, with the object before and after it.
@@ -172,7 +177,7 @@ impl<T: Cached> Store<T> {
             api,
             watcher::Config::default()
                 .labels(&self.selector)
-                .page_size(PAGE),
+                .page_size(self.page),
         )
         .boxed();
         let mut listed = BTreeMap::new();
