@@ -104,7 +104,7 @@ hostNetwork: false
 # Defaults to ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
 dnsPolicy: ""
 
-# 10,000 records take about 75 MiB.
+# Enough for 10,000 records.
 resources:
   requests: {cpu: 50m, memory: 128Mi}
 
