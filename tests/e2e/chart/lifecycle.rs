@@ -67,7 +67,11 @@ async fn dns_and_ownership_outlast_an_upgrade_a_reinstall_and_removal() -> Resul
     i.release.helm.shell(&removal_commands()?).await?;
     let left = i.kube.list(&crd("")).await?;
     let left: Vec<_> = left.iter().map(Manifest::name).collect();
-    assert_eq!(left, ["dnsrecords.externaldns.k8s.io"]);
+    let shared = [
+        "dnsendpoints.externaldns.k8s.io",
+        "dnsrecords.externaldns.k8s.io",
+    ];
+    assert_eq!(left, shared);
     assert_eq!(i.kube.find(&namespace(NAMESPACE)).await?, None);
     i.answers("released", &["192.0.2.1"]).await?;
     i.answers("www", &["192.0.2.3"]).await
