@@ -114,6 +114,9 @@ async fn a_call_that_hangs_times_out_and_holds_up_no_other_provider() -> Result<
             .contains("did not answer in time")
     })
     .await?;
+    let metrics = w.stack.zonewarden.lock().await.get("/metrics").await?;
+    let timed_out = r#"route53.dns.appthrust.io",operation="apply",result="unavailable""#;
+    assert_mentions(&metrics, &[timed_out]);
     w.aws.heal();
     w.kube.programmed(&stuck).await?;
     assert_eq!(w.sets_at("app")?, [w.set("app", "A", &["192.0.2.1"])]);
