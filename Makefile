@@ -13,9 +13,10 @@ test: tools
 	cargo test --locked --workspace
 
 # Installs the last commit from its git URL, away from the checkout, and gives that binary the main job.
+# It builds from nothing: in a used target directory, cargo would reuse an earlier revision.
 test-install: tools
 	root=$$(mktemp -d) && trap 'rm -rf "$$root"' EXIT && \
-	(cd "$$root" && $(if $(CARGO_TARGET_DIR),CARGO_TARGET_DIR="$(abspath $(CARGO_TARGET_DIR))") \
+	(cd "$$root" && CARGO_TARGET_DIR="$$root/target" \
 		cargo install --locked --root "$$root" --git "file://$(CURDIR)" \
 		--rev "$$(git -C "$(CURDIR)" rev-parse HEAD)" zonewarden) && \
 	ZONEWARDEN_BINARY="$$root/bin/zonewarden" cargo test --locked --workspace --test e2e chart::main_job
