@@ -4,6 +4,7 @@ mod cli;
 mod monitoring;
 mod permissions;
 mod serve;
+mod setup;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;

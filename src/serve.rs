@@ -9,8 +9,7 @@ use futures::FutureExt;
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::api::{Patch, PatchParams, PostParams};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Api, Client, Config};
+use kube::{Api, Client};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -18,11 +17,11 @@ use url::{Host, Url};
 use zonewarden_certs::{Certs, Issuer};
 use zonewarden_controllers::{Caches, Settings};
 use zonewarden_crds::FIELD_MANAGER;
-use zonewarden_sources::Sources;
 
 use crate::cli::{CertificateIssuer, Serve};
 use crate::monitoring::Monitor;
 use crate::permissions;
+use crate::setup::Setup;
 
 /// The name of the webhook's Service and of its ValidatingWebhookConfiguration.
 const NAME: &str = "zonewarden";
@@ -57,17 +56,14 @@ struct Process {
 }
 
 async fn start(flags: &Serve) -> Result<Process> {
-    let sources = Sources::new(&flags.sources)?;
-    if flags.policy.is_none() && !sources.resources().is_empty() {
-        bail!("--source needs --policy: sync, upsert-only (no deletes) or create-only");
-    }
-    let client = connect(flags)
-        .await
-        .context("cannot set up access to the cluster")?;
-    let namespace = flags
-        .crd_registry_namespace
-        .clone()
-        .unwrap_or_else(|| client.default_namespace().into());
+    let Setup {
+        config,
+        settings,
+        providers,
+        sources,
+    } = Setup::new(flags).await?;
+    let client = Client::try_from(config).context("cannot set up access to the cluster")?;
+    let namespace = settings.namespace.clone();
     let admission = listen("--admission-address", flags.admission_address).await?;
     let metrics = listen("--metrics-address", flags.metrics_address).await?;
     let host = match &flags.admission_url {
@@ -92,15 +88,9 @@ async fn start(flags: &Serve) -> Result<Process> {
         },
     );
     let settings = Settings {
-        namespace,
-        owner_id: "default".into(),
         identity: identity(admission.local_addr()?),
-        interval: flags.interval,
-        policy: flags.policy.unwrap_or_default(),
+        ..settings
     };
-    let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
-        request_share: f64::from(flags.provider_rate_percent) / 100.0,
-    });
     let caches = Arc::new(Caches::new(&client, &settings, providers, sources)?);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
@@ -169,22 +159,6 @@ fn identity(address: SocketAddr) -> String {
     let place = place.unwrap_or_else(|_| format!("{} {:?}", std::process::id(), SystemTime::now()));
     let host = read("/proc/sys/kernel/hostname").unwrap_or_default();
     format!("{host}_{}", zonewarden_rules::digest(&place, 8))
-}
-
-async fn connect(flags: &Serve) -> Result<Client> {
-    let mut config = match &flags.kubeconfig {
-        Some(path) => {
-            Config::from_custom_kubeconfig(
-                Kubeconfig::read_from(path)?,
-                &KubeConfigOptions::default(),
-            )
-            .await?
-        }
-        None => Config::infer().await?,
-    };
-    // Callers retry on their own terms; the client's retries would outlast their deadlines.
-    config.default_retry = false;
-    Ok(Client::try_from(config)?)
 }
 
 async fn listen(flag: &str, address: SocketAddr) -> Result<TcpListener> {

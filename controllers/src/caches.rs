@@ -83,7 +83,10 @@ impl Caches {
                 adapter,
             })
         });
-        let ours = format!("{OWNER_LABEL}={},{ZONE_NAMESPACE_LABEL}", settings.owner_id);
+        let ours = format!(
+            "{OWNER_LABEL}={},{ZONE_NAMESPACE_LABEL}",
+            settings.registry.owner
+        );
         Ok(Self {
             providers: store::<crds::provider::Provider, _>(client, |json, _| {
                 Ok(Provider::compile(parse(json)?, false))

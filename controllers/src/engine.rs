@@ -16,6 +16,7 @@ use crate::events::Events;
 use crate::mandate::Mandate;
 use crate::provider::Providers;
 use crate::queue::{Job, Lane, Queue};
+use crate::shorthand::Shorthand;
 use crate::sources::{Registry, Surveys};
 use crate::store::Error;
 use crate::telemetry::{self, Stopwatches};
@@ -36,6 +37,7 @@ pub struct Engine {
     pub providers: Providers,
     pub registry: Mutex<Registry>,
     pub surveys: Surveys,
+    pub shorthand: Shorthand,
     pub consents: Consents,
     pub mandate: Mandate,
     pub stopwatches: Stopwatches,
@@ -61,6 +63,7 @@ pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandat
         stopwatches: Stopwatches::default(),
         registry: Mutex::default(),
         surveys: Surveys::default(),
+        shorthand: Shorthand::default(),
         consents: Consents::default(),
         failures: Mutex::default(),
     });

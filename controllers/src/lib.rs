@@ -14,6 +14,7 @@ mod mandate;
 mod permissions;
 mod provider;
 mod queue;
+mod shorthand;
 mod sources;
 mod store;
 pub mod telemetry;
@@ -29,8 +30,7 @@ pub use permissions::{Permission, needed as permissions};
 pub struct Settings {
     /// Where the ledger is kept.
     pub namespace: String,
-    /// Tells this installation's ledger entries from others'.
-    pub owner_id: String,
+    pub registry: zonewarden_rules::registry::Registry,
     /// Tells this replica from every other that is alive.
     pub identity: String,
     /// How often zones are checked for drift.

@@ -17,8 +17,8 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 use zonewarden_crds::identity::SecretKeyRef;
 use zonewarden_rules::name::Name;
-use zonewarden_rules::observed::{Change, Observed, Snapshot};
-use zonewarden_rules::record::Data;
+use zonewarden_rules::observed::{Abilities, Change, Observed, Query, Snapshot};
+use zonewarden_rules::record::{Data, Key};
 pub use zonewarden_rules::zone::external::ExternalZone;
 
 pub use error::{Error, IdentityError};
@@ -92,6 +92,11 @@ pub trait Account: Send + Sync {
     /// account has [`Account::zones`].
     async fn find_zones(&self, domain: &Name) -> Result<Vec<ExternalZone>, Error>;
 
+    /// Every zone of the account, or `None` where the provider cannot tell.
+    async fn all_zones(&self) -> Result<Option<Vec<ExternalZone>>, Error> {
+        Ok(None)
+    }
+
     /// Present where zones can be created and deleted.
     fn zones(&self) -> Option<&dyn Zones> {
         None
@@ -123,12 +128,17 @@ pub trait Zones: Send + Sync {
 /// The records of one zone. It has one caller, which makes one call at a time.
 #[async_trait]
 pub trait Records: Send + Sync {
+    fn abilities(&self) -> Abilities {
+        Abilities::ALL
+    }
+
     /// Reads the whole zone. A partial listing is an error. Where zones can be deleted, the SOA is
-    /// left out, so that an empty zone has at most the NS set at its apex.
+    /// left out, so that an empty zone has at most the NS set at its apex. A provider that cannot
+    /// list proves that the zone can be read, and gives nothing.
     async fn list(&mut self) -> Result<Snapshot, Error>;
 
-    /// Reads everything at these names, or gives `None` if listing the zone would be cheaper.
-    async fn read(&mut self, _names: &[Name]) -> Result<Option<Snapshot>, Error> {
+    /// Reads some names, or gives `None` if listing the zone would be cheaper.
+    async fn read(&mut self, _queries: &[Query]) -> Result<Option<Snapshot>, Error> {
         Ok(None)
     }
 
@@ -143,8 +153,14 @@ pub trait Records: Send + Sync {
         Instant::now()
     }
 
+    /// Learns what [`Records::normalize`] must know about this data. It changes nothing, and is
+    /// called again for data that it has seen.
+    async fn prepare(&mut self, _wanted: &[(&Key, &Data)]) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Wanted data as it would read back, if that differs: defaults dropped, names in plain form.
-    fn normalize(&self, _data: &Data) -> Option<Data> {
+    fn normalize(&self, _key: &Key, _data: &Data) -> Option<Data> {
         None
     }
 
@@ -156,7 +172,8 @@ pub trait Records: Send + Sync {
 
     /// Applies all of the changes or none, each only if the provider holds its `before`. A provider
     /// that cannot make writes conditional is read just before. Removals come first, no key appears
-    /// twice, and each `after` is normalized.
+    /// twice, and each `after` is normalized. One that has no transactions goes in this order as far
+    /// as DNS allows, and is `Unavailable` if it fails after a part has taken effect.
     async fn apply(&mut self, changes: &[Change]) -> Result<Applied, Error>;
 
     /// Whether the change with this ticket has reached all of the provider's servers.

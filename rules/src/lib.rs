@@ -16,6 +16,7 @@ pub mod plan;
 pub mod provider;
 pub mod record;
 pub mod record_set;
+pub mod registry;
 pub mod schema;
 pub mod selector;
 pub mod source;

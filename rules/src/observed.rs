@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use zonewarden_crds::RecordType;
+
 use crate::name::Name;
 use crate::record::{Data, Key};
 
@@ -38,6 +40,32 @@ pub struct Change {
     pub key: Key,
     pub before: Option<Observed>,
     pub after: Option<Data>,
+}
+
+/// What a provider is able to do.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Abilities {
+    /// It can list a zone. Otherwise all that is known of the zone is what was asked for by name.
+    pub lists: bool,
+    /// It applies all of a call's changes or none.
+    pub transacts: bool,
+    /// It reports TTLs. Otherwise an RRset without one has the TTL that was last written.
+    pub shows_ttl: bool,
+}
+
+/// A name to read. The answer has at least these types.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Query {
+    pub name: Name,
+    pub kinds: Vec<RecordType>,
+}
+
+impl Abilities {
+    pub const ALL: Self = Self {
+        lists: true,
+        transacts: true,
+        shows_ttl: true,
+    };
 }
 
 impl Node {

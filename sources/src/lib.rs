@@ -24,6 +24,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Labels, ObjectKey};
+use zonewarden_rules::record::Key;
 use zonewarden_rules::source::{Endpoint, Note, Offer, Output};
 
 pub use flags::Flags;
@@ -78,6 +79,11 @@ impl Sources {
     pub fn settings(&self) -> String {
         // Derived, so that a new flag cannot be left out.
         format!("{:?}", self.flags)
+    }
+
+    /// Whether the flags let sources publish this record.
+    pub fn manages(&self, key: &Key) -> bool {
+        self.flags.manages(key.kind)
     }
 
     /// What to watch. One kind may be listed twice: to publish, and to be looked up.

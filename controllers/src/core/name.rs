@@ -196,7 +196,7 @@ impl Engine {
     }
 
     fn entry_object(&self, order: &Order, stored: Option<&Entry>) -> Json {
-        let owner = &self.settings.owner_id;
+        let owner = &self.settings.registry.owner;
         let mut metadata = stored.map_or_else(Meta::default, |entry| entry.metadata.clone());
         metadata.labels.extend(order.labels(owner));
         json!({"metadata": metadata.editable(), "spec": order.spec(owner)})

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde_json::json;
 use tokio::time::Instant;
 use zonewarden_rules::name::Name;
-use zonewarden_rules::observed::{Change, Observed, Snapshot};
-use zonewarden_rules::record::Data;
+use zonewarden_rules::observed::{Change, Observed, Query, Snapshot};
+use zonewarden_rules::record::{Data, Key};
 
 use super::batch::{self, Batch, Outcome};
 use super::client::{self, Client};
@@ -114,8 +114,10 @@ impl Records for ZoneRecords {
         Ok(self.snapshot(records))
     }
 
-    async fn read(&mut self, names: &[Name]) -> Result<Option<Snapshot>, Error> {
-        let records = self.at(names.iter().collect()).await?;
+    async fn read(&mut self, queries: &[Query]) -> Result<Option<Snapshot>, Error> {
+        let records = self
+            .at(queries.iter().map(|query| &query.name).collect())
+            .await?;
         Ok(records.map(|records| self.snapshot(records)))
     }
 
@@ -123,7 +125,7 @@ impl Records for ZoneRecords {
         self.client.book_drift_check(self.listing_cost)
     }
 
-    fn normalize(&self, data: &Data) -> Option<Data> {
+    fn normalize(&self, _: &Key, data: &Data) -> Option<Data> {
         Some(Attributes::of(data).data(data.values().into())).filter(|plain| plain != data)
     }
 

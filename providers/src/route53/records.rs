@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use aws_sdk_route53::types::{ChangeBatch, ChangeStatus, RrType};
 use tokio::time::Instant;
 use zonewarden_rules::name::Name;
-use zonewarden_rules::observed::{Change, Observed, Snapshot};
+use zonewarden_rules::observed::{Change, Observed, Query, Snapshot};
 use zonewarden_rules::record::{Data, Key};
 
 use super::api::{Api, Cost};
@@ -187,12 +187,12 @@ impl Records for ZoneRecords {
         Ok(snapshot)
     }
 
-    async fn read(&mut self, names: &[Name]) -> Result<Option<Snapshot>, Error> {
-        if names.len() >= self.pages() {
+    async fn read(&mut self, queries: &[Query]) -> Result<Option<Snapshot>, Error> {
+        if queries.len() >= self.pages() {
             return Ok(None);
         }
         let mut snapshot = Snapshot::default();
-        for name in names {
+        for Query { name, .. } in queries {
             self.scan_name(name, &mut snapshot).await?;
         }
         Ok(Some(snapshot))
@@ -202,7 +202,7 @@ impl Records for ZoneRecords {
         self.api.book_drift_check(self.pages())
     }
 
-    fn normalize(&self, data: &Data) -> Option<Data> {
+    fn normalize(&self, _: &Key, data: &Data) -> Option<Data> {
         options::normalize(data)
     }
 

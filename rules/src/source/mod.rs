@@ -65,6 +65,8 @@ pub struct Offer {
     pub kind: RecordType,
     pub set_id: Option<Arc<str>>,
     pub ttl: Option<u32>,
+    /// The object sets no TTL, so `ttl` is only a default.
+    pub any_ttl: bool,
     /// Empty only where the options take the place of a body.
     pub values: Vec<Value>,
     pub options: Option<Json>,

@@ -83,6 +83,7 @@ fn bid(text: &str) -> Bid {
     };
     let (kind, values) = records(what);
     let offer = Offer {
+        any_ttl: false,
         kind,
         set_id: None,
         ttl: Some(60),

@@ -24,6 +24,7 @@ pub fn offers(
         kind: endpoint.kind,
         set_id: endpoint.set_id.clone(),
         ttl: endpoint.ttl.or(Some(DEFAULT_TTL)),
+        any_ttl: endpoint.ttl.is_none(),
         values: endpoint.values.clone(),
         options: None,
     };

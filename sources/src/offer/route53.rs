@@ -31,6 +31,7 @@ pub fn offers(
         kind,
         set_id: plain.set_id.clone(),
         ttl: None,
+        any_ttl: false,
         values: Vec::new(),
         options: Some(Json::Object(options.clone())),
     };

@@ -203,8 +203,12 @@ impl Session {
     }
 
     fn plan(&self, entries: &[Arc<Entry>], memory: &Memory) -> Plan {
-        let item =
-            |entry: &Arc<Entry>| memory.item(entry, self.records.normalize(&entry.order.data));
+        let item = |entry: &Arc<Entry>| {
+            memory.item(
+                entry,
+                self.records.normalize(&entry.order.key, &entry.order.data),
+            )
+        };
         let items: Vec<Item> = entries.iter().map(item).collect();
         let is_held_by = |key: &Key, namespace: &str| {
             let entries = key

@@ -76,7 +76,15 @@ impl Session {
                 .call(
                     &self.provider.metadata.name,
                     "read",
-                    self.records.read(&names),
+                    self.records.read(
+                        &names
+                            .iter()
+                            .map(|name| zonewarden_rules::observed::Query {
+                                name: name.clone(),
+                                kinds: Vec::new(),
+                            })
+                            .collect::<Vec<_>>(),
+                    ),
                 )
                 .await?
             {

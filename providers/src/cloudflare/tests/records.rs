@@ -21,7 +21,7 @@ async fn every_type_reads_back_as_written_and_is_edited_in_place() {
         let mut ids = Vec::new();
         for value in [first, second] {
             let wanted = data(&key, &[value], None);
-            assert_eq!(zone.records.normalize(&wanted), None);
+            assert_eq!(zone.records.normalize(&key, &wanted), None);
             let set = zone.write(&key, Some(wanted.clone())).await.unwrap();
             let set = set.unwrap();
             assert_eq!(set.data, wanted);
@@ -71,7 +71,7 @@ async fn options_read_back_in_their_normal_form_and_can_be_cleared() {
         ),
     ] {
         let given = data(&key, &["192.0.2.1", "192.0.2.2"], Some(given));
-        let wanted = zone.records.normalize(&given).unwrap();
+        let wanted = zone.records.normalize(&key, &given).unwrap();
         assert_eq!(wanted, Data::new(ttl, given.values().into(), normal));
         let set = zone.write(&key, Some(wanted.clone())).await.unwrap();
         assert_eq!(set.unwrap().data, wanted);
@@ -94,7 +94,7 @@ async fn a_set_whose_records_differ_equals_none_that_could_be_wanted() {
         zone.fake.edit_record(DOMAIN, &odd, patch).unwrap();
         let mixed = zone.listed(&key).await.unwrap().data;
         assert_ne!(mixed, wanted);
-        assert!(zone.records.normalize(&mixed).is_some());
+        assert!(zone.records.normalize(&key, &mixed).is_some());
         let set = zone.write(&key, Some(wanted.clone())).await.unwrap();
         assert_eq!(set.unwrap().data, wanted);
     }

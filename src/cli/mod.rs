@@ -1,5 +1,8 @@
 //! The command line.
 
+mod mode;
+mod registry;
+
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -82,6 +85,12 @@ pub struct Serve {
     /// Required with --source
     #[arg(long, value_name = "POLICY", value_parser = policy)]
     pub policy: Option<Policy>,
+
+    #[command(flatten)]
+    pub mode: mode::Mode,
+
+    #[command(flatten)]
+    pub ownership: registry::Ownership,
 
     #[command(flatten)]
     pub sources: zonewarden_sources::Flags,

@@ -1,0 +1,66 @@
+//! Turns the flags into what the controllers run on. It writes nothing.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use zonewarden_controllers::Settings;
+use zonewarden_providers::Provider;
+use zonewarden_sources::Sources;
+
+use crate::cli::Serve;
+
+pub struct Setup {
+    pub config: Config,
+    /// With no `identity`, which depends on how the process runs.
+    pub settings: Settings,
+    pub providers: Vec<Arc<dyn Provider>>,
+    pub sources: Sources,
+}
+
+impl Setup {
+    pub async fn new(flags: &Serve) -> Result<Self> {
+        let sources = Sources::new(&flags.sources)?;
+        if flags.policy.is_none() && !sources.resources().is_empty() {
+            bail!("--source needs --policy: sync, upsert-only (no deletes) or create-only");
+        }
+        let registry = flags.ownership.registry()?;
+        let config = configure(flags)
+            .await
+            .context("cannot set up access to the cluster")?;
+        let namespace = flags.crd_registry_namespace.as_ref();
+        let settings = Settings {
+            namespace: namespace.unwrap_or(&config.default_namespace).clone(),
+            registry,
+            identity: String::new(),
+            interval: flags.interval,
+            policy: flags.policy.unwrap_or_default(),
+        };
+        let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
+            request_share: f64::from(flags.provider_rate_percent) / 100.0,
+        });
+        Ok(Self {
+            config,
+            settings,
+            providers,
+            sources,
+        })
+    }
+}
+
+async fn configure(flags: &Serve) -> Result<Config> {
+    let mut config = match &flags.kubeconfig {
+        Some(path) => {
+            Config::from_custom_kubeconfig(
+                Kubeconfig::read_from(path)?,
+                &KubeConfigOptions::default(),
+            )
+            .await?
+        }
+        None => Config::infer().await?,
+    };
+    // Callers retry on their own terms; the client's retries would outlast their deadlines.
+    config.default_retry = false;
+    Ok(config)
+}
