@@ -1,10 +1,13 @@
 //! The `zonewarden` binary.
 
 mod cli;
+mod dry_run;
 mod monitoring;
+mod once;
 mod permissions;
 mod serve;
 mod setup;
+mod story;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -39,9 +42,17 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             .write_all(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())?);
     }
     // Libraries stay at `warn`, because below that some of them log requests, credentials and all.
-    let filter = EnvFilter::new(format!("warn,zonewarden={}", cli.serve.log_level));
+    let level = cli.serve.log_level;
+    let mut filter = format!("warn,zonewarden={level}");
+    if cli.serve.mode.dry_run {
+        // The controllers would tell of pretended writes as if they had happened.
+        filter += &format!(
+            ",zonewarden_controllers={}",
+            level.min(tracing::Level::WARN)
+        );
+    }
     let log = tracing_subscriber::fmt()
-        .with_env_filter(filter)
+        .with_env_filter(EnvFilter::new(filter))
         .with_writer(std::io::stderr);
     match cli.serve.log_format {
         LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),

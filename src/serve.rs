@@ -15,13 +15,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use url::{Host, Url};
 use zonewarden_certs::{Certs, Issuer};
-use zonewarden_controllers::{Caches, Settings};
+use zonewarden_controllers::{Caches, Settings, Unfinished};
 use zonewarden_crds::FIELD_MANAGER;
 
 use crate::cli::{CertificateIssuer, Serve};
 use crate::monitoring::Monitor;
-use crate::permissions;
 use crate::setup::Setup;
+use crate::{dry_run, once, permissions};
 
 /// The name of the webhook's Service and of its ValidatingWebhookConfiguration.
 const NAME: &str = "zonewarden";
@@ -39,6 +39,17 @@ pub async fn run(flags: Serve) -> Result<()> {
         tracing::info!("stopping");
     }
     .shared();
+    if flags.mode.dry_run {
+        return tokio::select! {
+            result = dry_run::run(&flags) => result,
+            () = stop => match flags.mode.once {
+                true => Err(Unfinished::Stopped.into()),
+                false => Ok(()),
+            },
+        };
+    } else if flags.mode.once {
+        return once::run(&flags, stop).await;
+    }
     // Until the servers are up there is nothing to drain.
     tokio::select! {
         started = start(&flags) => started?.serve(stop).await,
@@ -88,7 +99,7 @@ async fn start(flags: &Serve) -> Result<Process> {
         },
     );
     let settings = Settings {
-        identity: identity(admission.local_addr()?),
+        identity: identity(Some(admission.local_addr()?)),
         ..settings
     };
     let caches = Arc::new(Caches::new(&client, &settings, providers, sources)?);
@@ -147,21 +158,21 @@ impl Process {
 
 /// A name for the Lease that no other live process has, and that this one has again if it is
 /// restarted in place, so that it need not wait for its own Lease to expire. Only one process can
-/// listen at an address of one network namespace of one running kernel.
-fn identity(address: SocketAddr) -> String {
+/// listen at an address of one network namespace of one running kernel. One that does not listen has
+/// a new name each time.
+pub fn identity(address: Option<SocketAddr>) -> String {
     let read = |path| std::fs::read_to_string(path).map(|text| text.trim().to_owned());
-    let place = read("/proc/sys/kernel/random/boot_id").and_then(|boot| {
-        Ok(format!(
-            "{boot} {:?} {address}",
-            std::fs::read_link("/proc/self/ns/net")?
-        ))
+    let place = address.and_then(|address| {
+        let boot = read("/proc/sys/kernel/random/boot_id").ok()?;
+        let network = std::fs::read_link("/proc/self/ns/net").ok()?;
+        Some(format!("{boot} {network:?} {address}"))
     });
-    let place = place.unwrap_or_else(|_| format!("{} {:?}", std::process::id(), SystemTime::now()));
+    let place = place.unwrap_or_else(|| format!("{} {:?}", std::process::id(), SystemTime::now()));
     let host = read("/proc/sys/kernel/hostname").unwrap_or_default();
     format!("{host}_{}", zonewarden_rules::digest(&place, 8))
 }
 
-async fn listen(flag: &str, address: SocketAddr) -> Result<TcpListener> {
+pub async fn listen(flag: &str, address: SocketAddr) -> Result<TcpListener> {
     TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot listen on {address} ({flag})"))

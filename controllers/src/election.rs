@@ -4,7 +4,7 @@
 //! once its caches hold all that the last leader wrote, since an outdated ledger could order a wrong
 //! delete.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use zonewarden_crds::FIELD_MANAGER;
 use zonewarden_rules::lease::{Holder, LEASE, MANDATE, Move, next_move};
 
+use crate::engine::Engine;
 use crate::mandate::Mandate;
 use crate::{Caches, Settings, engine, telemetry};
 
@@ -51,6 +52,17 @@ pub async fn run(
     settings: Settings,
     stop: impl Future<Output = ()>,
 ) -> Result<(), Crashed> {
+    lead(client, caches, settings, stop, drop).await
+}
+
+/// [`run`], which tells of each term's engine, and of a term that is cut short.
+pub(crate) async fn lead(
+    client: Client,
+    caches: Arc<Caches>,
+    settings: Settings,
+    stop: impl Future<Output = ()>,
+    tell: impl Fn(Option<Arc<Engine>>),
+) -> Result<(), Crashed> {
     let leases = Api::namespaced(client.clone(), &settings.namespace);
     let mut elector = Elector {
         leases,
@@ -69,12 +81,13 @@ pub async fn run(
         };
         tracing::info!(identity = settings.identity, "leading");
         telemetry::leading(true);
-        let engine = engine::run(
+        let (started, engine) = engine::start(
             client.clone(),
             caches.clone(),
             settings.clone(),
             mandate.clone(),
         );
+        tell(Some(started));
         tokio::pin!(engine);
         let ended = tokio::select! {
             biased;
@@ -84,6 +97,7 @@ pub async fn run(
         };
         let Some(result) = ended else {
             mandate.set_end(Instant::now());
+            tell(None);
             tracing::warn!("no longer leading: the Lease could not be renewed");
             continue;
         };
@@ -99,6 +113,28 @@ pub async fn run(
         tracing::warn!(error, "cannot hand the Lease over; it will expire");
     }
     result
+}
+
+/// Returns only if waiting for the Lease is in vain, and says why.
+pub(crate) async fn rival(client: &Client, settings: &Settings) -> String {
+    let leases: Api<Lease> = Api::namespaced(client.clone(), &settings.namespace);
+    let (mut renewals, mut failures) = (BTreeSet::new(), 0);
+    loop {
+        match call(leases.get_opt(LEASE_NAME)).await {
+            Ok(lease) => {
+                let spec = lease.and_then(|lease| lease.spec).unwrap_or_default();
+                if let Some(holder) = spec.holder_identity.filter(|it| *it != settings.identity) {
+                    renewals.insert(spec.renew_time);
+                    if renewals.len() > 1 {
+                        return format!("{holder} is running and holds the Lease; stop it first");
+                    }
+                }
+            }
+            Err(error) if failures == 5 => return format!("cannot read the Lease: {error}"),
+            Err(_) => failures += 1,
+        }
+        sleep(POLL).await;
+    }
 }
 
 async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, String> {

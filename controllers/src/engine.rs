@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -25,6 +26,8 @@ use zonewarden_rules::name::Name;
 
 /// Jobs that run at once, and so the most writes that wait on the API server.
 const CONCURRENCY: usize = 16;
+/// A job that fails more often in a row has not merely lost a race.
+const MISHAPS: u32 = 5;
 
 pub struct Engine {
     pub client: Client,
@@ -41,13 +44,20 @@ pub struct Engine {
     pub consents: Consents,
     pub mandate: Mandate,
     pub stopwatches: Stopwatches,
-    /// How often in a row each failing job has failed.
-    failures: Mutex<HashMap<Job, u32>>,
+    /// Jobs that are running, or have yet to pass their news on to a zone's worker.
+    pub at_work: AtomicUsize,
+    /// How often in a row each failing job has failed, and why it last did.
+    failures: Mutex<HashMap<Job, (u32, String)>>,
 }
 
-/// Runs the controllers on full caches. Dropping the future stops every write. It returns only if a
+/// Starts the controllers on full caches. Dropping the future stops every write. It returns only if a
 /// controller panics.
-pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandate: Mandate) {
+pub fn start(
+    client: Client,
+    caches: Arc<Caches>,
+    settings: Settings,
+    mandate: Mandate,
+) -> (Arc<Engine>, impl Future<Output = ()>) {
     let (events, publish_events) = Events::new(client.clone());
     let (providers, supervise) = Providers::new();
     let engine = Arc::new(Engine {
@@ -65,6 +75,7 @@ pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandat
         surveys: Surveys::default(),
         shorthand: Shorthand::default(),
         consents: Consents::default(),
+        at_work: AtomicUsize::default(),
         failures: Mutex::default(),
     });
     triggers::install(&engine);
@@ -76,7 +87,7 @@ pub async fn run(client: Client, caches: Arc<Caches>, settings: Settings, mandat
     for _ in 0..CONCURRENCY {
         tasks.spawn(engine.clone().work());
     }
-    tasks.join_next().await;
+    (engine, async move { drop(tasks.join_next().await) })
 }
 
 /// The time, as precisely as the API server stores it.
@@ -88,6 +99,7 @@ impl Engine {
     async fn work(self: Arc<Self>) {
         loop {
             let (job, lane) = self.queue.pop().await;
+            self.at_work.fetch_add(1, Ordering::AcqRel);
             let under_way = self.mandate.hold().await;
             let result = match &job {
                 Job::Provider(key) => self.restore_provider(key).await,
@@ -113,9 +125,19 @@ impl Engine {
                 }
                 _ => {}
             }
+            self.at_work.fetch_sub(1, Ordering::AcqRel);
             // Most jobs find nothing to write, and would otherwise never yield.
             tokio::task::consume_budget().await;
         }
+    }
+
+    /// The jobs that keep failing, and why.
+    pub fn failed_jobs(&self) -> Vec<(Job, String)> {
+        let failures = self.failures.lock();
+        let lasting = failures.iter().filter(|(_, (count, _))| *count > MISHAPS);
+        lasting
+            .map(|(job, (_, why))| (job.clone(), why.clone()))
+            .collect()
     }
 
     fn settle(&self, job: &Job, lane: Lane, result: Result<(), Error>) {
@@ -124,9 +146,9 @@ impl Engine {
             failures.remove(job);
             return;
         };
-        let count = failures.entry(job.clone()).or_default();
-        *count += 1;
-        if matches!(error, Error::Failed(_)) || *count > 5 {
+        let (count, why) = failures.entry(job.clone()).or_default();
+        (*count, *why) = (*count + 1, error.to_string());
+        if matches!(error, Error::Failed(_)) || *count > MISHAPS {
             telemetry::job_failed();
             tracing::warn!(?job, %error, "will retry");
         } else {

@@ -10,10 +10,14 @@ mod core;
 mod election;
 mod engine;
 mod events;
+mod findings;
 mod mandate;
+mod once;
 mod permissions;
 mod provider;
 mod queue;
+mod rehearsal;
+mod rest;
 mod shorthand;
 mod sources;
 mod store;
@@ -24,7 +28,10 @@ use std::time::Duration;
 
 pub use caches::{Caches, InvalidBuiltIn};
 pub use election::{Crashed, run};
+pub use once::once;
 pub use permissions::{Permission, needed as permissions};
+pub use rehearsal::Rehearsal;
+pub use rest::Unfinished;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

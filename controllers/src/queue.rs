@@ -53,6 +53,7 @@ struct State {
     /// The groups that have queued jobs, in turn.
     turns: VecDeque<ObjectKey>,
     delayed: HashSet<(Job, Lane)>,
+    pushes: u64,
 }
 
 #[derive(Default)]
@@ -156,7 +157,11 @@ impl State {
 
 impl Queue {
     pub fn push(&self, job: Job, lane: Lane) {
-        let mut state = self.state.lock();
+        self.push_locked(&mut self.state.lock(), job, lane);
+    }
+
+    fn push_locked(&self, state: &mut State, job: Job, lane: Lane) {
+        state.pushes += 1;
         let place = state.jobs.entry(job.clone()).or_default();
         if place.wanted.is_some_and(|wanted| wanted <= lane) {
             return;
@@ -175,8 +180,10 @@ impl Queue {
             tokio::spawn(async move {
                 tokio::time::sleep(delay).await;
                 if let Some(queue) = queue.upgrade() {
-                    queue.state.lock().delayed.remove(&(job.clone(), lane));
-                    queue.push(job, lane);
+                    // In one step, or the queue would look empty in between.
+                    let mut state = queue.state.lock();
+                    state.delayed.remove(&(job.clone(), lane));
+                    queue.push_locked(&mut state, job, lane);
                 }
             });
         }
@@ -212,6 +219,17 @@ impl Queue {
             self.wakeup.notify_one();
         }
         state.tidy(job.group());
+    }
+
+    /// Whether no job is queued or running, and none is delayed but those that are `excused`.
+    pub fn is_empty_but(&self, excused: impl Fn(&Job) -> bool) -> bool {
+        let state = self.state.lock();
+        state.jobs.is_empty() && state.delayed.iter().all(|(job, _)| excused(job))
+    }
+
+    /// How many jobs were ever pushed.
+    pub fn pushes(&self) -> u64 {
+        self.state.lock().pushes
     }
 
     /// Whether more of a zone's changes are on their way through the ledger.

@@ -6,6 +6,7 @@
 pub mod budget;
 pub mod cloudflare;
 mod error;
+pub mod rehearsal;
 pub mod rfc2136;
 pub mod route53;
 

@@ -13,6 +13,7 @@ pub mod name;
 pub mod object;
 pub mod observed;
 pub mod plan;
+pub mod preview;
 pub mod provider;
 pub mod record;
 pub mod record_set;

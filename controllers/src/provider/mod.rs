@@ -1,6 +1,7 @@
 //! The provider controller. One serves every built-in provider: a task for each identity checks
 //! its credentials, and a worker for each ZoneUnit programs its zone.
 
+mod bell;
 mod identity;
 mod outbox;
 mod session;
@@ -13,13 +14,17 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use zonewarden_crds::reason::READY;
+use zonewarden_rules::condition::State;
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::ObjectKey;
 
+use crate::Caches;
 use crate::engine::Engine;
+use bell::Bell;
 use identity::{Access, Credentials};
 use outbox::Outbox;
 
@@ -41,7 +46,7 @@ pub struct Providers {
 #[derive(Default)]
 struct Inbox {
     names: Mutex<BTreeSet<Name>>,
-    wakeup: Notify,
+    wakeup: Bell,
 }
 
 impl Providers {
@@ -107,6 +112,27 @@ impl Providers {
         if let Some(inbox) = self.workers.lock().get(zone) {
             inbox.wakeup.notify_one();
         }
+    }
+
+    /// An identity that is not checked yet, or a zone that is still being worked on.
+    pub fn awaited(&self, caches: &Caches) -> Option<String> {
+        let identities = self.identities.lock().clone();
+        for ((provider, key), credentials) in identities {
+            let store = &caches.built_in[provider].identities;
+            let Access { account, trouble } = credentials.access.lock().clone();
+            // The status is written after the workers are woken.
+            let is_reported = store.get(&key).is_some_and(|identity| {
+                let ready = State::find(&identity.status.conditions, READY);
+                identity.status.observed_generation == Some(identity.metadata.generation)
+                    && ready.is_some_and(|ready| ready.is_true() == trouble.is_none())
+            });
+            if !is_reported || (account.is_none() && trouble.is_none()) {
+                return Some(format!("{} {key}", store.resource.kind));
+            }
+        }
+        let workers = self.workers.lock();
+        let busy = workers.iter().find(|(_, inbox)| !inbox.wakeup.is_resting());
+        busy.map(|(key, _)| format!("Zone {key}"))
     }
 
     fn wake_all(&self) {

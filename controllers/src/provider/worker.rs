@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 use zonewarden_crds::Reason;
+use zonewarden_crds::reason::RELEASED;
 use zonewarden_crds::zone::RECONCILE_REQUEST;
 use zonewarden_providers::{Account, Error as ProviderError};
 use zonewarden_rules::object::{ObjectKey, Unit};
@@ -99,15 +100,33 @@ pub async fn run(engine: Arc<Engine>, key: ObjectKey, inbox: Arc<Inbox>) {
         let Ok((provider, unit)) = found else {
             return;
         };
-        let wake_at = worker.turn(provider, &unit).await.unwrap_or_else(|error| {
+        let turn = worker.turn(provider, &unit).await;
+        let is_done = turn
+            .as_ref()
+            .is_ok_and(|wake_at| worker.is_done(&unit, *wake_at));
+        let wake_at = turn.unwrap_or_else(|error| {
             tracing::debug!(zone = %key, %error, "will retry");
             Instant::now() + Duration::from_secs(1)
         });
-        let _ = timeout_at(wake_at, worker.inbox.wakeup.notified()).await;
+        worker.inbox.wakeup.wait(wake_at, is_done).await;
     }
 }
 
 impl Worker {
+    /// Whether only drift checks and retries are left. An outage gets three tries.
+    fn is_done(&self, unit: &Unit, wake_at: Instant) -> bool {
+        match (&self.stuck, &self.session) {
+            (Some(((reason, _), retry)), _) if *retry == wake_at => {
+                *reason != Reason::ProviderUnavailable || self.failures >= 3
+            }
+            (_, Some(session)) => {
+                let is_spread = self.memory.next_poll().is_none() || session.unpolled.is_some();
+                session.is_idle() && is_spread && wake_at > Instant::now()
+            }
+            (_, None) => unit.status.conditions.iter().any(|it| it.type_ == RELEASED),
+        }
+    }
+
     /// Does what is due, and says when to look again.
     async fn turn(&mut self, provider: usize, unit: &Unit) -> Result<Instant, store::Error> {
         let spec = &unit.spec.zone;
