@@ -13,6 +13,7 @@ pub mod reason;
 pub mod record_set;
 pub mod rfc2136;
 pub mod route53;
+pub mod webhook;
 pub mod zone;
 pub mod zone_class;
 pub mod zone_unit;
@@ -43,6 +44,7 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         cloudflare::CloudflareIdentity::crd(),
         rfc2136::Rfc2136Identity::crd(),
         route53::Route53Identity::crd(),
+        webhook::WebhookIdentity::crd(),
         dns_record::DnsRecord::crd(),
         dns_endpoint::DnsEndpoint::crd(),
     ]

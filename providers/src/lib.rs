@@ -9,6 +9,7 @@ mod error;
 pub mod rehearsal;
 pub mod rfc2136;
 pub mod route53;
+pub mod webhook;
 
 use std::sync::Arc;
 
@@ -36,6 +37,7 @@ pub fn built_in(settings: Settings) -> Vec<Arc<dyn Provider>> {
         Arc::new(cloudflare::Cloudflare::new(settings)),
         Arc::new(rfc2136::Rfc2136),
         Arc::new(route53::Route53::new(settings)),
+        Arc::new(webhook::Webhook::default()),
     ]
 }
 
@@ -72,6 +74,15 @@ pub trait Provider: Send + Sync {
         identity: &Json,
         secret: &[u8],
     ) -> Result<Arc<dyn Account>, IdentityError>;
+
+    /// [`Provider::connect`] for an identity outside the controller's own namespace.
+    async fn connect_guest(
+        &self,
+        identity: &Json,
+        secret: &[u8],
+    ) -> Result<Arc<dyn Account>, IdentityError> {
+        self.connect(identity, secret).await
+    }
 }
 
 /// An account or server, with working credentials.

@@ -167,10 +167,14 @@ impl Checker<'_> {
         self.live_check = Instant::now() + LIVE_CHECK;
         Ok(match account {
             Some(account) => account.check().await.map(|()| account),
-            None => adapter
-                .connect(&identity.spec, &secret)
-                .await
-                .inspect(|_| self.source = Some(secret)),
+            None => {
+                let connect = if *identity.metadata.namespace == *self.engine.settings.namespace {
+                    adapter.connect(&identity.spec, &secret)
+                } else {
+                    adapter.connect_guest(&identity.spec, &secret)
+                };
+                connect.await.inspect(|_| self.source = Some(secret))
+            }
         })
     }
 

@@ -13,7 +13,7 @@ mod records;
 #[cfg(test)]
 mod tests;
 mod token;
-mod txt;
+pub(crate) mod txt;
 
 use std::sync::{Arc, OnceLock};
 

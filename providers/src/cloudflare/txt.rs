@@ -24,7 +24,7 @@ pub fn decode(content: &str) -> Vec<u8> {
     unquote(content.as_bytes().trim_ascii()).unwrap_or_else(|| content.into())
 }
 
-fn unquote(mut rest: &[u8]) -> Option<Vec<u8>> {
+pub fn unquote(mut rest: &[u8]) -> Option<Vec<u8>> {
     let mut text = Vec::new();
     loop {
         rest = rest.strip_prefix(b"\"")?;

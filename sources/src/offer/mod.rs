@@ -3,6 +3,7 @@
 mod aws_zones;
 mod cloudflare;
 mod route53;
+mod webhook;
 
 use serde_json::Value as Json;
 use zonewarden_rules::name::Name;
@@ -31,6 +32,7 @@ pub fn offers(
     Ok(match provider.strip_suffix(".dns.appthrust.io") {
         Some("route53") => route53::offers(flags, endpoint, plain, domain, zone_data)?,
         Some("cloudflare") => vec![cloudflare::offer(flags, endpoint, plain)?],
+        Some("webhook") => vec![webhook::offer(endpoint, plain)],
         Some("rfc2136" | "libdns") => vec![Offer {
             set_id: None,
             ..plain
