@@ -15,10 +15,11 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 use zonewarden_crds as crds;
 use zonewarden_rules::admission::{Source, World};
-use zonewarden_rules::ledger::{Entry, OWNER_LABEL, Slot, ZONE_NAMESPACE_LABEL};
+use zonewarden_rules::ledger::{Entry, Legacy, Slot, ZONE_NAMESPACE_LABEL};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Bare, Class, Identity, Meta, ObjectKey, RecordSet, Unit};
 use zonewarden_rules::provider::Provider;
+use zonewarden_rules::registry::Kind;
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::{class, record_set};
 use zonewarden_sources::Sources;
@@ -34,6 +35,8 @@ pub struct Caches {
     pub(crate) record_sets: Arc<Store<RecordSet>>,
     pub(crate) units: Arc<Store<Unit>>,
     pub(crate) entries: Arc<Store<Entry>>,
+    /// ExternalDNS's DNSRecords, under `--registry=crd`.
+    pub(crate) legacy: Option<Arc<Store<Legacy>>>,
     pub(crate) namespaces: Arc<Store<Bare>>,
     pub(crate) built_in: Vec<BuiltIn>,
     /// Whether another replica holds the Lease.
@@ -83,10 +86,16 @@ impl Caches {
                 adapter,
             })
         });
-        let ours = format!(
-            "{OWNER_LABEL}={},{ZONE_NAMESPACE_LABEL}",
-            settings.registry.owner
-        );
+        let (registry, home) = (&settings.registry, Some(&*settings.namespace));
+        let records = ApiResource::erase::<crds::dns_record::DnsRecord>(&());
+        let owner = registry.owner.clone();
+        let entries = Store::reading(client, records.clone(), move |json, _| {
+            Entry::read(parse(json)?, &owner).map(Some)
+        });
+        let owner = registry.owner.clone();
+        let legacy = Store::reading(client, records, move |json, _| {
+            Ok(Legacy::read(parse(json)?, &owner))
+        });
         Ok(Self {
             providers: store::<crds::provider::Provider, _>(client, |json, _| {
                 Ok(Provider::compile(parse(json)?, false))
@@ -102,11 +111,14 @@ impl Caches {
             })
             .into(),
             units: store::<crds::zone_unit::ZoneUnit, _>(client, |json, _| parse(json)).into(),
-            entries: store::<crds::dns_record::DnsRecord, _>(client, |json, _| {
-                Entry::read(parse(json)?)
-            })
-            .within(Some(&settings.namespace), ours)
-            .into(),
+            entries: entries
+                .within(
+                    home,
+                    format!("{},{ZONE_NAMESPACE_LABEL}", registry.selector()),
+                )
+                .into(),
+            legacy: (registry.kind == Kind::Crd)
+                .then(|| legacy.within(home, registry.selector()).into()),
             namespaces: store::<Namespace, _>(client, |json, _| parse(json)).into(),
             built_in: built_in.collect::<Result<_, _>>()?,
             is_following: AtomicBool::default(),
@@ -127,6 +139,9 @@ impl Caches {
         start(&mut tasks, &self.record_sets);
         start(&mut tasks, &self.units);
         start(&mut tasks, &self.entries);
+        self.legacy
+            .iter()
+            .for_each(|legacy| start(&mut tasks, legacy));
         start(&mut tasks, &self.namespaces);
         self.built_in
             .iter()
@@ -141,7 +156,7 @@ impl Caches {
     /// uses for warnings only, so that a large installation is not without it for longer.
     pub fn readiness(&self) -> Result<(), String> {
         let is_large = |feed: &Feed| {
-            std::ptr::eq(feed, &self.record_sets.feed) || std::ptr::eq(feed, &self.entries.feed)
+            [&self.record_sets.feed.plural, &self.entries.feed.plural].contains(&&feed.plural)
         };
         let waiting: Vec<String> = self
             .feeds()
@@ -218,7 +233,9 @@ impl Caches {
             &self.entries.feed,
             &self.namespaces.feed,
         ];
-        fixed.into_iter().chain(
+        // Of two feeds of one kind, the later gives the mark.
+        let legacy = self.legacy.iter().map(|legacy| &legacy.feed);
+        legacy.chain(fixed).chain(
             self.built_in
                 .iter()
                 .map(|provider| &provider.identities.feed),
@@ -228,6 +245,16 @@ impl Caches {
     /// The Zones of exactly this domain.
     pub(crate) fn zones_of(&self, domain: Name) -> Vec<Arc<Zone>> {
         self.zones.at(&domain_slot(domain))
+    }
+
+    /// ExternalDNS's DNSRecords at a name, or also below it.
+    pub(crate) fn legacy_at(&self, name: &Name, or_below: bool) -> Vec<Arc<Legacy>> {
+        let find = if or_below { Store::below } else { Store::at };
+        let found = self
+            .legacy
+            .as_ref()
+            .map(|legacy| find(legacy, &domain_slot(name.clone())));
+        found.unwrap_or_default()
     }
 
     /// The index of the built-in provider that answers to a `controllerName`.
@@ -317,5 +344,6 @@ cached!(Identity);
 cached!(Unit);
 cached!(Provider);
 cached!(Zone, |zone| zone.domain.clone().ok().map(domain_slot));
+cached!(Legacy, |legacy| Some(domain_slot(legacy.key.name.clone())));
 cached!(RecordSet, |set| Some(record_set::slot(set)));
 cached!(Entry, |entry| Some(entry.order.slot.clone()));

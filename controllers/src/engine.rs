@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use zonewarden_rules::plan::batch::backoff;
 
-use crate::core::{Consents, Teardown, Views};
+use crate::core::{Consents, Strays, Teardown, Views};
 use crate::events::Events;
 use crate::mandate::Mandate;
 use crate::provider::Providers;
@@ -42,6 +42,7 @@ pub struct Engine {
     pub surveys: Surveys,
     pub shorthand: Shorthand,
     pub consents: Consents,
+    pub strays: Strays,
     pub mandate: Mandate,
     pub stopwatches: Stopwatches,
     /// Jobs that are running, or have yet to pass their news on to a zone's worker.
@@ -76,6 +77,7 @@ pub fn start(
         shorthand: Shorthand::default(),
         consents: Consents::default(),
         at_work: AtomicUsize::default(),
+        strays: Strays::default(),
         failures: Mutex::default(),
     });
     triggers::install(&engine);

@@ -42,6 +42,11 @@ pub fn install(engine: &Arc<Engine>) {
     on(engine, &caches.units, unit_changed);
     on(engine, &caches.record_sets, record_set_changed);
     on(engine, &caches.entries, entry_changed);
+    if let Some(legacy) = &caches.legacy {
+        on(engine, legacy, |engine, legacy, _, _| {
+            engine.revisit_host(&legacy.key.name)
+        });
+    }
     on(engine, &caches.namespaces, namespace_changed);
 }
 
@@ -117,6 +122,9 @@ fn zone_changed(engine: &Engine, zone: &Zone) {
 fn unit_changed(engine: &Arc<Engine>, latest: &Unit, old: Option<&Unit>, new: Option<&Unit>) {
     let key = latest.metadata.key();
     engine.providers.track_unit(engine, &key);
+    if new.is_none() {
+        engine.strays.forget(&key);
+    }
     engine.queue.push(Job::Zone(key), Lane::Proof);
     let uses = |unit: &Unit| {
         (
@@ -182,6 +190,12 @@ fn entry_changed(engine: &Arc<Engine>, latest: &Entry, old: Option<&Entry>, new:
             Job::Zone(slot.zone.clone()),
             Lane::Status,
         );
+    }
+    if latest.order.is_marked()
+        && !new.is_some_and(Entry::may_be_live)
+        && engine.strays.has_any(&slot.zone)
+    {
+        engine.show_strays(&slot.zone);
     }
     if old.is_some_and(is_delegation) != new.is_some_and(is_delegation) {
         engine

@@ -1,5 +1,6 @@
 //! Record data, parsed. Equal data compares equal whatever its spelling or order.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
@@ -68,6 +69,45 @@ impl Data {
     /// The values, sorted.
     pub fn values(&self) -> &[Value] {
         &self.values
+    }
+
+    /// The name that a Route 53 alias points at.
+    pub fn alias(&self) -> Option<&str> {
+        let name = self.options.as_ref()?["alias"]["dnsName"].as_str()?;
+        Some(name.trim_end_matches('.'))
+    }
+
+    /// What ExternalDNS calls its targets: the values, or an alias's name.
+    pub fn targets(&self) -> Vec<String> {
+        let values = self.values.iter().map(Value::to_string);
+        values
+            .chain(self.alias().map(str::to_ascii_lowercase))
+            .collect()
+    }
+
+    /// Stands for the targets in a stored entry, so its input must never change.
+    pub fn targets_digest(&self) -> String {
+        digest(&serde_json::json!(self.targets()).to_string(), 16)
+    }
+
+    /// This data with another's TTL, unless the provider dictates the TTL of either.
+    pub fn with_ttl_of(&self, other: &Self) -> Cow<'_, Self> {
+        let option = |data: &Self, name| data.options.as_ref()?.get(name).cloned();
+        let is_dictated =
+            |data: &Self| data.alias().is_some() || option(data, "proxied") == Some(true.into());
+        if self.ttl == other.ttl || is_dictated(self) || is_dictated(other) {
+            return Cow::Borrowed(self);
+        }
+        // Cloudflare's automatic TTL is an option.
+        let mut fields = self
+            .options
+            .as_ref()
+            .and_then(|options| options.as_object().cloned())
+            .unwrap_or_default();
+        fields.remove("ttl");
+        fields.extend(option(other, "ttl").map(|automatic| ("ttl".into(), automatic)));
+        let options = (!fields.is_empty()).then(|| fields.into());
+        Cow::Owned(Self::new(other.ttl, self.values.to_vec(), options))
     }
 
     /// Stands for this data in a stored proof of ownership, so its input must never change.

@@ -3,11 +3,14 @@
 
 mod class;
 mod consents;
+mod ledger;
 mod name;
+mod strays;
 mod teardown;
 mod views;
 mod zone;
 
 pub use consents::Consents;
+pub use strays::Strays;
 pub use teardown::Teardown;
 pub use views::Views;

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value as Json, json};
 use zonewarden_crds::record_set::FINALIZER;
 use zonewarden_crds::{Reason, RecordType};
 use zonewarden_rules::admission::World;
 use zonewarden_rules::condition::State;
-use zonewarden_rules::holder::{Claim, Contest, Decision, Outcome, Write};
+use zonewarden_rules::holder::{Claim, Contest, Decision, Outcome};
 use zonewarden_rules::ledger::{Entry, Holder, Order, Slot};
-use zonewarden_rules::object::{Meta, ObjectKey, RecordSet};
+use zonewarden_rules::object::RecordSet;
 use zonewarden_rules::record_set;
 use zonewarden_rules::zone::view::View;
 
@@ -63,6 +62,9 @@ impl Engine {
         let decision = Contest {
             slot,
             view: view.as_deref(),
+            registry: view
+                .as_ref()
+                .and_then(|view| view.inputs.zone.registry(&self.settings.namespace)),
             claims: &claims,
             entries: &entries,
             subtree: &subtree,
@@ -132,6 +134,9 @@ impl Engine {
                 .set_finalizer(&set.metadata, FINALIZER, true)
                 .await?;
         }
+        if self.inherit(slot, &decision).await? {
+            return Ok(());
+        }
         if lane.is_urgent() || !decision.writes.is_empty() {
             for write in &decision.writes {
                 if let Err(error) = self.write_ledger(write).await {
@@ -173,33 +178,6 @@ impl Engine {
                 .await?;
         }
         Ok(())
-    }
-
-    async fn write_ledger(&self, write: &Write) -> Result<(), Error> {
-        let entries = &self.caches.entries;
-        match write {
-            Write::Create(order) => {
-                entries
-                    .create(
-                        &ObjectKey::new(&self.settings.namespace, &order.object_name()),
-                        self.entry_object(order, None),
-                    )
-                    .await
-            }
-            Write::Update(entry, order) => {
-                entries
-                    .replace(&entry.metadata, self.entry_object(order, Some(entry)))
-                    .await
-            }
-            Write::Remove(entry) => entries.delete(&entry.metadata).await,
-        }
-    }
-
-    fn entry_object(&self, order: &Order, stored: Option<&Entry>) -> Json {
-        let owner = &self.settings.registry.owner;
-        let mut metadata = stored.map_or_else(Meta::default, |entry| entry.metadata.clone());
-        metadata.labels.extend(order.labels(owner));
-        json!({"metadata": metadata.editable(), "spec": order.spec(owner)})
     }
 
     async fn report_record_set(

@@ -10,6 +10,8 @@ use zonewarden_crds::zone_unit::FINGERPRINT;
 use zonewarden_rules::holder::Write;
 use zonewarden_rules::ledger::{Entry, Holder, Slot};
 use zonewarden_rules::object::{ObjectKey, Unit};
+use zonewarden_rules::plan::Stray;
+use zonewarden_rules::registry::Kind;
 use zonewarden_rules::source::Policy;
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::zone::held::Held;
@@ -187,24 +189,70 @@ impl Engine {
 
     /// Passes an approval on to the names, and returns what is still held.
     fn held_deletions(&self, zone: &Zone) -> Option<HeldDeletions> {
-        let held = || {
-            let entries = self.caches.entries.below(&Slot::apex(&zone.metadata.key()));
-            Held::among(
-                entries
-                    .into_iter()
-                    .filter(|entry| entry.order.held && !self.consents.is_approved(entry)),
-            )
+        let key = zone.metadata.key();
+        let slot = |stray: &Stray| Slot {
+            zone: key.clone(),
+            name: zone
+                .domain
+                .as_ref()
+                .ok()
+                .and_then(|domain| stray.key.name.relative_to(domain))
+                .unwrap_or_default(),
         };
+        let held = || {
+            let mut entries = self.caches.entries.below(&Slot::apex(&key));
+            entries.retain(|entry| entry.order.held && !self.consents.is_approved(entry));
+            let mut strays = self.strays.waiting(&key).unwrap_or_default();
+            // The worker may be yet to look at an entry that has just been made.
+            strays.retain(|stray| {
+                let entries = self.caches.entries.at(&slot(stray));
+                !entries
+                    .iter()
+                    .any(|entry| entry.order.key == stray.key && entry.may_be_live())
+            });
+            Held::among(zone, entries, strays)
+        };
+        if !self.are_strays_known(zone) {
+            return zone.status.held_deletions.clone();
+        }
         let shown = held();
-        if shown.approved(zone).is_empty() {
+        if !shown.is_approved(zone) {
             return shown.status;
         }
-        for entry in shown.approved(zone) {
+        for entry in &shown.entries {
             self.consents.approve(entry);
             self.queue
                 .push(Job::Name(entry.order.slot.clone()), Lane::Claim);
         }
+        for stray in &shown.strays {
+            self.strays
+                .approve(&key, &stray.key.name, |other| other == stray, true);
+            self.providers.replan(&slot(stray));
+        }
         held().status
+    }
+
+    /// Until its claim has come through the queue, a record that is being taken over looks stray.
+    fn are_strays_known(&self, zone: &Zone) -> bool {
+        let key = zone.metadata.key();
+        if zone.registry(&self.settings.namespace) != Some(Kind::Txt) {
+            return true;
+        } else if !self.strays.has_any(&key) {
+            return self.strays.waiting(&key).is_some() || zone.status.held_deletions.is_none();
+        }
+        let is_busy = self.queue.is_busy(&key);
+        if is_busy {
+            self.show_strays(&key);
+        }
+        !is_busy && self.registry.lock().settled.is_some()
+    }
+
+    pub fn show_strays(&self, zone: &ObjectKey) {
+        self.queue.push_after(
+            Duration::from_millis(200),
+            Job::Zone(zone.clone()),
+            Lane::Idle,
+        );
     }
 
     async fn put_unit(

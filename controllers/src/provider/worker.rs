@@ -14,6 +14,7 @@ use zonewarden_providers::{Account, Error as ProviderError};
 use zonewarden_rules::object::{ObjectKey, Unit};
 use zonewarden_rules::plan::Mode;
 use zonewarden_rules::plan::batch::backoff;
+use zonewarden_rules::registry;
 use zonewarden_rules::zone::external::{self, Tenure, Trouble};
 use zonewarden_rules::zone::progress::Progress;
 
@@ -153,6 +154,7 @@ impl Worker {
                 spec.deletion_requested,
                 self.engine.is_paused(unit),
                 unit.metadata.annotation(RECONCILE_REQUEST),
+                self.engine.registry_of(unit).map(|kind| kind.to_string()),
                 credentials.is_some(),
             ]),
         };
@@ -386,6 +388,11 @@ impl Engine {
                 .zones
                 .get(&unit.metadata.key())
                 .is_some_and(|zone| zone.is_paused())
+    }
+
+    pub(super) fn registry_of(&self, unit: &Unit) -> Option<registry::Kind> {
+        let zone = self.caches.zones.get(&unit.metadata.key())?;
+        zone.registry(&self.settings.namespace)
     }
 
     /// Reports on the generation that `unit` has, starting from the latest stored status.

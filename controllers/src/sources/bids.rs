@@ -80,6 +80,7 @@ impl Engine {
                 .is_some_and(|survey| stored.is_some() && survey.fingerprint.as_deref() == stored),
             in_grace: grace.is_some(),
             evacuating: self.consents.is_evacuating(zone),
+            inherits: zone.registry(&self.settings.namespace).is_some(),
         };
         let standing = |holder: &Holder| {
             let watches = &self.caches.sources;
@@ -310,7 +311,7 @@ impl Engine {
         }
     }
 
-    fn tell_once(&self, holder: &Holder, tone: Tone, reason: &str, message: &str) {
+    pub fn tell_once(&self, holder: &Holder, tone: Tone, reason: &str, message: &str) {
         if self.registry.lock().is_news(holder, message) {
             self.tell(holder, tone, reason, message);
         }

@@ -282,18 +282,20 @@ impl Engine {
                 registry.filter(|publication| publication.output.zone.is_some()),
             )
         };
+        let legacy = self.caches.legacy_at(domain, true);
         below
             .iter()
+            .chain(legacy.iter().map(|legacy| &legacy.key.name))
             .chain(pinned.iter().flat_map(|publication| publication.names()))
             .for_each(|name| self.revisit_host(name));
     }
 
-    fn revisit_host(&self, name: &Name) {
+    pub fn revisit_host(&self, name: &Name) {
         self.slots_of(name).for_each(|slot| self.revisit(slot));
     }
 
     /// The host's slot in each Zone whose domain it lies in.
-    pub(super) fn slots_of(&self, host: &Name) -> impl Iterator<Item = Slot> {
+    pub fn slots_of(&self, host: &Name) -> impl Iterator<Item = Slot> {
         std::iter::successors(Some(host.clone()), Name::parent).flat_map(|domain| {
             let name = host.relative_to(&domain).unwrap_or_default();
             self.caches

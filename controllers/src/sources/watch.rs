@@ -10,6 +10,7 @@ use parking_lot::RwLock;
 use tokio::time::Instant;
 use zonewarden_rules::ledger::{Holder, Slot};
 use zonewarden_rules::object::{Meta, ObjectKey};
+use zonewarden_rules::registry;
 use zonewarden_sources::{Object, Resource, Sources};
 
 use crate::store::{Cached, Error, Recovery, Store, timed};
@@ -139,6 +140,16 @@ impl Watches {
             .resources()
             .iter()
             .position(|resource| resource.source.as_deref() == Some(&*holder.kind))
+    }
+
+    /// What a TXT marker calls a holder.
+    pub fn marker_resource(&self, holder: &Holder) -> Option<String> {
+        match self.state(self.resource_of(holder)?) {
+            Watch::Served { store, namespaced } => {
+                registry::resource(holder, &store.resource.kind, namespaced)
+            }
+            _ => None,
+        }
     }
 
     /// Reads a holder live.

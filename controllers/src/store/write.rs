@@ -8,7 +8,7 @@ use kube::core::Request;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use zonewarden_crds::FIELD_MANAGER;
-use zonewarden_rules::object::{Meta, ObjectKey};
+use zonewarden_rules::object::{Bare, Meta, ObjectKey};
 
 use super::{Cached, Raw, Store};
 
@@ -76,6 +76,17 @@ impl<T: Cached> Store<T> {
             Err(error) => return Err(error),
         }
         Ok(())
+    }
+
+    /// The metadata of an object that the cache may be leaving out.
+    pub async fn peek(&self, key: &ObjectKey) -> Result<Meta, Error> {
+        let raw = self
+            .send(self.collection(key).get(&key.name, &GetParams::default()))
+            .await?;
+        let object: Result<Bare, _> = serde_json::from_str(raw.json());
+        object
+            .map(|object| object.metadata)
+            .map_err(|error| Error::Failed(error.to_string()))
     }
 
     /// Creates an object from its `metadata` and `spec`.

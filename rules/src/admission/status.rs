@@ -86,7 +86,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) -> Result<(), 
         "DNSRecord" => {
             let object: EntryObject = review.object()?;
             let conditions = object.status.conditions.clone();
-            let Ok(entry) = Entry::read(object) else {
+            let Ok(entry) = Entry::read(object, "") else {
                 return Ok(());
             };
             if let Some(zone) = review.find_zone(&entry.order.slot.zone) {

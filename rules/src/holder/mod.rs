@@ -11,10 +11,11 @@ use zonewarden_crds::zone::SourceAccess;
 use zonewarden_crds::{Reason, RecordType};
 
 use crate::condition::State;
-use crate::ledger::{Entry, Holder, Order, Slot};
+use crate::ledger::{Entry, Holder, Leeway, Order, Slot};
 use crate::object::ObjectKey;
 use crate::provider::{Party, Sharing};
 use crate::record::{Data, Key, Value};
+use crate::registry::Kind;
 use crate::zone::view::View;
 
 /// The RRset that a sound, granted claim asks for, in storage form.
@@ -23,6 +24,7 @@ pub struct Wish {
     pub key: Key,
     pub data: Data,
     pub adoption: Option<Json>,
+    pub leeway: Leeway,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,6 +110,8 @@ impl Decision {
 pub struct Contest<'a> {
     pub slot: &'a Slot,
     pub view: Option<&'a View>,
+    /// The registry that the Zone keeps for its sources' records.
+    pub registry: Option<Kind>,
     pub claims: &'a [Claim],
     pub entries: &'a [Arc<Entry>],
     /// The entries at and below the name. Needed only if a claim is for NS.
@@ -419,21 +423,29 @@ impl<'a> Contest<'a> {
                     .clash_with_seat(self.party(index, wish), seat)
                     .is_some()
         };
+        let claim = &self.claims[index];
+        let own = seats
+            .iter()
+            .find(|seat| seat.entry.order.key == wish.key && seat.standing != Standing::Spent);
         Order {
-            slot: self.slot.clone(),
-            key: wish.key.clone(),
-            data: wish.data.clone(),
             adoption: wish.adoption.clone().map(Box::new),
-            holder: self.claims[index].holder.clone(),
-            contributors: self.claims[index].contributors.clone(),
-            kept: self.claims[index].kept.clone(),
+            contributors: claim.contributors.clone(),
+            kept: claim.kept.clone(),
             replaces: seats
                 .iter()
                 .filter(in_the_way)
                 .map(|seat| seat.entry.metadata.name.clone())
                 .collect(),
-            delete: false,
-            held: false,
+            // ExternalDNS has no source for a RecordSet's record, and would delete one that it took for its own.
+            registry: self.registry.filter(|_| claim.holder.is_source()),
+            leeway: wish.leeway,
+            inherited: own.and_then(|seat| seat.entry.order.inherited.clone()),
+            ..Order::new(
+                self.slot.clone(),
+                wish.key.clone(),
+                wish.data.clone(),
+                claim.holder.clone(),
+            )
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The strings are a stored format, and the contract with other provider controllers.
 
+mod legacy;
 mod report;
 
 use std::collections::BTreeMap;
@@ -9,14 +10,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use strum::{Display, EnumString};
 use zonewarden_crds::dns_record::{DnsRecordSpec, DnsRecordStatus, Endpoint};
 
+pub use legacy::Legacy;
 pub use report::{OWNED, PROVIDER_DATA, Phase, Proof, Report};
 
 use crate::digest;
 use crate::name::Name;
 use crate::object::{Labels, Meta, Object, ObjectKey};
 use crate::record::{Data, Key, Value};
+use crate::registry::{self, Kind};
 
 /// The label that names the installation that owns an entry.
 pub const OWNER_LABEL: &str = "externaldns.k8s.io/owner";
@@ -64,6 +68,23 @@ pub struct Order {
     pub delete: bool,
     /// The holder is gone, so the RRset stays as it is.
     pub held: bool,
+    /// The registry of ExternalDNS's that it is kept in as well.
+    pub registry: Option<Kind>,
+    pub leeway: Leeway,
+    /// For an entry that was ExternalDNS's, a digest of the targets that it had programmed.
+    pub inherited: Option<Box<str>>,
+    /// It is stored under the owner ID that is being migrated from.
+    pub is_formers: bool,
+}
+
+/// What an order leaves as the provider has it.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, Eq, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum Leeway {
+    #[default]
+    Nothing,
+    Ttl,
+    Data,
 }
 
 #[derive(Clone, Debug)]
@@ -113,15 +134,35 @@ impl fmt::Display for Holder {
 }
 
 impl Order {
+    /// An order to publish, with nothing else set.
+    pub fn new(slot: Slot, key: Key, data: Data, holder: Holder) -> Self {
+        Self {
+            slot,
+            key,
+            data,
+            holder,
+            adoption: None,
+            contributors: Vec::new(),
+            kept: Vec::new(),
+            replaces: Vec::new(),
+            delete: false,
+            held: false,
+            registry: None,
+            leeway: Leeway::Nothing,
+            inherited: None,
+            is_formers: false,
+        }
+    }
+
+    /// Whether its RRset has a TXT marker wherever it can.
+    pub fn is_marked(&self) -> bool {
+        self.registry == Some(Kind::Txt)
+    }
+
     /// The DNSRecord's name. It follows from the Zone and the key, so creating it is the lock.
     pub fn object_name(&self) -> String {
         let Key { name, kind, set_id } = &self.key;
-        let words = format!("{name}.{kind}").to_lowercase();
-        let words: Vec<&str> = words
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let base = words.join("-");
+        let base = hyphenated(&format!("{name}.{kind}"), 200);
         // Long enough that a tenant cannot search for a name that collides with another's.
         let hash = digest(
             &format!(
@@ -131,10 +172,7 @@ impl Order {
             ),
             10,
         );
-        format!(
-            "{}-{hash}",
-            base[..base.len().min(200)].trim_end_matches('-')
-        )
+        format!("{base}-{hash}")
     }
 
     /// The DNSRecord's labels.
@@ -146,16 +184,20 @@ impl Order {
             format!("{}-{}", &name[..46], digest(name, 8))
         };
         let mut labels = Labels::from([
-            (OWNER_LABEL.into(), owner.into()),
+            (OWNER_LABEL.into(), owner_label(owner)),
             (ZONE_NAMESPACE_LABEL.into(), namespace.to_string()),
             (ZONE_NAME_LABEL.into(), zone_name),
         ]);
         labels.extend(self.held.then(|| (HELD_LABEL.into(), "true".into())));
+        labels.extend(
+            self.registry
+                .map(|kind| (registry::ANNOTATION.into(), kind.to_string())),
+        );
         labels
     }
 
-    /// The DNSRecord's spec.
-    pub fn spec(&self, owner: &str) -> DnsRecordSpec {
+    /// The DNSRecord's spec, in a Zone of the Provider with this name.
+    pub fn spec(&self, owner: &str, provider: &str) -> DnsRecordSpec {
         let json = |value: &Option<Box<Json>>| value.as_ref().map(ToString::to_string);
         let texts = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>();
         let kept: BTreeMap<String, _> = self
@@ -184,8 +226,14 @@ impl Order {
                 Some(self.replaces.join(",")).filter(|names| !names.is_empty()),
             ),
             ("order", self.delete.then(|| "delete".into())),
+            ("registry", self.registry.map(|kind| kind.to_string())),
+            (
+                "keep",
+                (self.leeway != Leeway::Nothing).then(|| self.leeway.to_string()),
+            ),
+            ("inherited", self.inherited.as_deref().map(Into::into)),
         ];
-        let endpoint = Endpoint {
+        let mut endpoint = Endpoint {
             dns_name: self.key.name.to_string(),
             record_type: self.key.kind.to_string(),
             set_identifier: self.key.set_id.as_deref().unwrap_or("").into(),
@@ -197,10 +245,14 @@ impl Order {
                 .collect(),
             provider_specific: Vec::new(),
         };
+        if self.registry == Some(Kind::Crd) {
+            endpoint.targets = self.data.targets();
+            endpoint.provider_specific = legacy::properties(self, provider);
+        }
         DnsRecordSpec { endpoint }
     }
 
-    fn read(endpoint: &Endpoint, held: bool) -> Result<Self, String> {
+    fn read(endpoint: &Endpoint, held: bool, owner: &str) -> Result<Self, String> {
         let label = |name: &str| endpoint.labels.get(name).map(String::as_str);
         let malformed = |what: &str| format!("spec.endpoint has no usable {what}");
         let json = |name: &str| {
@@ -217,9 +269,16 @@ impl Order {
             .record_type
             .parse()
             .map_err(|_| malformed("recordType"))?;
+        let options = json("options")?;
+        // An alias's target is there for ExternalDNS to read.
+        let is_alias = options
+            .as_ref()
+            .is_some_and(|options| options.get("alias").is_some())
+            && label("registry").is_some();
         let values: Option<Vec<Value>> = endpoint
             .targets
             .iter()
+            .filter(|_| !is_alias)
             .map(|text| Value::parse(kind, text))
             .collect();
         let ttl = endpoint
@@ -264,11 +323,7 @@ impl Order {
                     .filter(|id| !id.is_empty())
                     .map(Into::into),
             },
-            data: Data::new(
-                ttl,
-                values.ok_or_else(|| malformed("targets"))?,
-                json("options")?,
-            ),
+            data: Data::new(ttl, values.ok_or_else(|| malformed("targets"))?, options),
             adoption: json("adoption")?.map(Box::new),
             holder: holder.ok_or_else(|| malformed("resource"))?,
             contributors: list("contributors").filter_map(Holder::parse).collect(),
@@ -276,6 +331,12 @@ impl Order {
             replaces: list("replaces").map(Into::into).collect(),
             delete: label("order") == Some("delete"),
             held,
+            registry: label("registry").and_then(|text| text.parse().ok()),
+            leeway: label("keep")
+                .and_then(|text| text.parse().ok())
+                .unwrap_or_default(),
+            inherited: label("inherited").map(Into::into),
+            is_formers: label("owner").is_some_and(|stored| stored != owner),
         })
     }
 
@@ -291,7 +352,7 @@ impl Order {
 }
 
 impl Entry {
-    pub fn read(object: EntryObject) -> Result<Self, String> {
+    pub fn read(object: EntryObject, owner: &str) -> Result<Self, String> {
         let Object {
             mut metadata,
             spec,
@@ -304,13 +365,14 @@ impl Entry {
             ZONE_NAMESPACE_LABEL,
             ZONE_NAME_LABEL,
             HELD_LABEL,
+            registry::ANNOTATION,
         ];
         let all = std::mem::take(&mut metadata.labels).into_iter();
         metadata.labels = all
             .filter(|(name, _)| !own.contains(&name.as_str()))
             .collect();
         Ok(Self {
-            order: Order::read(&spec.endpoint, held)?,
+            order: Order::read(&spec.endpoint, held, owner)?,
             report: Report::read(&status.conditions),
             metadata,
         })
@@ -330,6 +392,35 @@ impl Entry {
     /// Whether the provider may hold data that was written or adopted for this entry.
     pub fn may_be_live(&self) -> bool {
         self.report.proof.is_some()
-            || matches!(self.report.phase, Some(Phase::Accepted | Phase::Programmed))
+            || match self.report.phase {
+                Some(phase) => phase != Phase::Failed,
+                // These have a proof before they have a report.
+                None => self.order.is_marked() || self.order.inherited.is_some(),
+            }
     }
+}
+
+/// An owner ID as a label's value. A marker's may be any text, such as an ARN.
+pub fn owner_label(owner: &str) -> String {
+    let is_inner = |c: char| "-_.".contains(c);
+    let fits = owner.len() <= 63
+        && owner.trim_matches(is_inner) == owner
+        && owner
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || is_inner(c));
+    if fits {
+        owner.into()
+    } else {
+        digest(owner, 16)
+    }
+}
+
+/// Text as the start of an object's name.
+fn hyphenated(text: &str, limit: usize) -> String {
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let mut base = words.collect::<Vec<_>>().join("-").to_lowercase();
+    base.truncate(limit);
+    base.trim_end_matches('-').into()
 }

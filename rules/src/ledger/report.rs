@@ -36,6 +36,9 @@ pub struct Proof {
     /// given it others since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopted: Option<Box<str>>,
+    /// The TTL that was last written, where the provider does not show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ttl: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -67,6 +67,12 @@ pub fn changes(transactions: &[Transaction]) -> Vec<Change> {
     changes
 }
 
+/// How often to check for drift where that takes calls for each of `names`: at the interval for a
+/// few, and up to ten times less often for more.
+pub fn drift_interval_by_name(interval: Duration, names: usize) -> Duration {
+    interval * (1 + names.min(90) as u32 / 10)
+}
+
 /// How long to wait after so many failures in a row: `first`, doubling up to `limit`.
 pub fn backoff(failures: u32, first: Duration, limit: Duration) -> Duration {
     first

@@ -1,21 +1,27 @@
 //! The diff: what to do at the provider for the entries at one name.
 //!
-//! A change is planned only for an RRset that a stored proof covers, and is conditional on what
-//! was observed. Only an order to delete, or a successor's `replaces`, removes anything.
+//! A change is planned only for an RRset that a stored proof covers, or that is created together
+//! with its marker, and is conditional on what was observed. Only an order to delete, a successor's
+//! `replaces`, or the approval of a stray removes anything.
 
 mod adoption;
 pub mod batch;
+mod markers;
+mod ownership;
+mod publish;
+mod strays;
 
 use std::sync::Arc;
 
-use zonewarden_crds::{Reason, RecordType};
+use zonewarden_crds::Reason;
 
-use crate::ledger::{Entry, Phase, Proof, Report};
+use crate::ledger::{Entry, Holder, Phase, Report};
 use crate::name::Name;
-use crate::observed::{Change, Observed, Snapshot};
-use crate::provider::{Party, Provider, Sharing};
+use crate::observed::{Abilities, Change, Observed, Snapshot};
+use crate::provider::Provider;
 use crate::record::{Data, Key};
-use adoption::Adoption;
+use crate::registry::Registry;
+pub use strays::Stray;
 
 /// Which writes the zone takes now.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -30,15 +36,29 @@ pub enum Mode {
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub provider: &'a Provider,
+    pub abilities: Abilities,
+    pub domain: &'a Name,
     pub scope: &'a Arc<str>,
     pub snapshot: &'a Snapshot,
+    pub registry: &'a Registry,
+    /// Whether the Zone keeps TXT markers.
+    pub has_markers: bool,
     /// Whether any entry that equals an existing RRset adopts it.
     pub adopts_matching: bool,
     pub mode: Mode,
+    pub around: &'a dyn Surroundings,
 }
 
-/// Whether an RRset has an entry of a holder in the given namespace.
-pub type IsHeldBy<'a> = &'a dyn Fn(&Key, &str) -> bool;
+/// What a plan for one name may ask about the rest of the cluster.
+pub trait Surroundings {
+    /// The zone's entries at a full name.
+    fn entries_at(&self, name: &Name) -> Vec<Arc<Entry>>;
+    /// What ExternalDNS calls a holder in a marker, if anything.
+    fn resource(&self, holder: &Holder) -> Option<String>;
+    /// Whether the flags let sources publish such a record.
+    fn manages(&self, key: &Key) -> bool;
+    fn is_approved(&self, stray: &Stray) -> bool;
+}
 
 /// An entry, and what only the running controller knows about it.
 #[derive(Clone, Debug)]
@@ -55,10 +75,15 @@ pub struct Item {
     pub normalized: Option<Data>,
 }
 
-/// Changes that must reach the provider together, removals first.
+/// Changes at one name that must reach the provider together, removals first.
 #[derive(Clone, Debug, Default)]
 pub struct Transaction {
+    /// Relative to the zone.
+    pub name: Name,
+    /// Each change is to the entry's RRset, or else to its marker alone.
     pub steps: Vec<(Arc<Entry>, Change)>,
+    /// Changes that no entry reports on: to markers and to strays.
+    pub others: Vec<Change>,
 }
 
 #[derive(Debug, Default)]
@@ -70,6 +95,7 @@ pub struct Plan {
     /// Statuses that follow from the ledger alone.
     pub rulings: Vec<(Arc<Entry>, Report)>,
     pub transactions: Vec<Transaction>,
+    pub strays: Vec<Stray>,
 }
 
 enum Step {
@@ -81,7 +107,8 @@ enum Step {
 }
 
 impl Site<'_> {
-    pub fn plan(&self, items: &[Item], is_held_by: IsHeldBy<'_>) -> Plan {
+    /// `items` are the entries at `name`, which is relative to the zone.
+    pub fn plan(&self, name: &Name, items: &[Item]) -> Plan {
         let replaces = |new: &Item, old: &Item| {
             !new.entry.order.delete && new.entry.order.replaces.contains(&old.entry.metadata.name)
         };
@@ -98,7 +125,7 @@ impl Site<'_> {
                 .filter(|old| replaces(item, old) && self.ours(old).is_some())
                 .map(|old| &old.entry.order.key)
                 .collect();
-            let step = self.permit(item, self.publish(item, &making_room, is_held_by));
+            let step = self.permit(item, self.publish(item, &making_room));
             if !making_room.is_empty() && matches!(step, Step::Prove(_) | Step::Write(_)) {
                 successors.push(item);
                 if let Step::Write(change) = step {
@@ -113,234 +140,47 @@ impl Site<'_> {
             match self.ours(item) {
                 Some(observed) if successors.iter().any(|new| replaces(new, item)) => swap
                     .steps
-                    .insert(0, (item.entry.clone(), removal(observed))),
+                    .insert(0, (item.entry.clone(), removal(&observed))),
                 _ if !item.entry.order.delete => {}
-                Some(observed) => plan.add(item, self.permit(item, Step::Write(removal(observed)))),
+                Some(observed) => {
+                    plan.add(item, self.permit(item, Step::Write(removal(&observed))))
+                }
                 None => plan.add(
                     item,
-                    Step::Verdict(Report::new(
-                        item.entry.metadata.generation,
-                        Phase::Programmed,
-                        None,
-                    )),
+                    match self.leftover_marker(&item.entry) {
+                        Some(marker) => self.permit(item, Step::Write(removal(marker))),
+                        None => Step::Verdict(Report::new(
+                            item.entry.metadata.generation,
+                            Phase::Programmed,
+                            None,
+                        )),
+                    },
                 ),
             }
         }
         if swap_is_ready && !swap.steps.is_empty() {
             plan.transactions.push(swap);
         }
+        for transaction in &mut plan.transactions {
+            transaction.others = self.marker_changes(&transaction.steps);
+        }
+        if let Some(host) = self
+            .has_markers
+            .then(|| name.under(self.domain).ok())
+            .flatten()
+        {
+            plan.strays = self.strays_at(&host);
+        }
+        plan.transactions
+            .extend(plan.strays.iter().filter_map(|stray| self.sweep(stray)));
+        for transaction in &mut plan.transactions {
+            transaction.name = name.clone();
+        }
         plan
     }
 
     fn observed(&self, key: &Key) -> Option<&Observed> {
         self.snapshot.node(&key.name).get(key)
-    }
-
-    fn proof<'e>(&self, entry: &'e Entry) -> Option<&'e Proof> {
-        entry
-            .report
-            .proof
-            .as_ref()
-            .filter(|proof| proof.scope == *self.scope)
-    }
-
-    /// The entry's RRset, if it exists and the proof covers it.
-    fn ours(&self, item: &Item) -> Option<&Observed> {
-        let observed = self.observed(&item.entry.order.key)?;
-        match &self.proof(&item.entry)?.pending {
-            None => Some(observed),
-            Some(digest) => (item.spreading
-                || (!item.unsent && **digest == observed.data.digest()))
-            .then_some(observed),
-        }
-    }
-
-    /// The report on an entry whose RRset is ours.
-    fn owned(&self, entry: &Entry, phase: Phase, observed: &Observed) -> Report {
-        let proof = Proof {
-            scope: self.scope.clone(),
-            pending: None,
-            adopted: Adoption::of(entry).digest(),
-        };
-        Report {
-            provider_data: adoption::provider_data(observed),
-            ..Report::new(entry.metadata.generation, phase, Some(proof))
-        }
-    }
-
-    fn publish(&self, item: &Item, making_room: &[&Key], is_held_by: IsHeldBy<'_>) -> Step {
-        let entry = &item.entry;
-        let (order, generation) = (&entry.order, entry.metadata.generation);
-        let (key, desired) = (&order.key, item.normalized.as_ref().unwrap_or(&order.data));
-        let write = |before: Option<&Observed>| {
-            Step::Write(Change {
-                key: key.clone(),
-                before: before.cloned(),
-                after: Some(desired.clone()),
-            })
-        };
-        let is_confirmed = self
-            .proof(entry)
-            .is_some_and(|proof| proof.pending.is_none());
-        let adoption = Adoption::of(entry);
-        if is_confirmed && adoption.strays_from(entry) {
-            let message = "spec.adoption names other records than those in \
-                status.provider.data; correct it or remove it";
-            return Step::Ruling(self.refused(entry, Reason::ManagedResourceMismatch, message));
-        }
-        match (self.observed(key), self.ours(item).is_some()) {
-            (Some(observed), true) if observed.data == *desired && item.spreading => Step::Idle,
-            (Some(observed), true) if observed.data == *desired => {
-                Step::Verdict(self.owned(entry, Phase::Programmed, observed))
-            }
-            (Some(observed), true) if is_confirmed => write(Some(observed)),
-            // Once overwritten, the RRset would no longer match the pending proof.
-            (Some(observed), true) => Step::Verdict(self.owned(entry, Phase::Accepted, observed)),
-            _ if order.held && !is_confirmed => Step::Idle,
-            (observed, _)
-                if observed.is_some() || (adoption != Adoption::Nothing && !is_confirmed) =>
-            {
-                Step::Verdict(match self.adopt(key, desired, &adoption) {
-                    Ok(observed) => self.owned(entry, Phase::Programmed, observed),
-                    Err((reason, message)) => self.refused(entry, reason, &message),
-                })
-            }
-            _ => {
-                if let Some(why) = self.obstacle(entry, making_room, is_confirmed, is_held_by) {
-                    return Step::Verdict(self.refused(entry, Reason::ProviderConflict, &why));
-                }
-                let pending = Proof {
-                    scope: self.scope.clone(),
-                    pending: Some(desired.digest().into()),
-                    adopted: None,
-                };
-                if is_confirmed || self.proof(entry) == Some(&pending) {
-                    return write(None);
-                }
-                // A retry keeps showing its last failure, rather than flicker.
-                let failure = entry
-                    .current_report()
-                    .filter(|report| report.phase == Some(Phase::Failed));
-                let report = failure
-                    .cloned()
-                    .unwrap_or_else(|| Report::new(generation, Phase::Accepted, None));
-                Step::Prove(Report {
-                    proof: Some(pending),
-                    ..report
-                })
-            }
-        }
-    }
-
-    /// The RRset that an entry may take over, or why there is none.
-    fn adopt(
-        &self,
-        key: &Key,
-        desired: &Data,
-        adoption: &Adoption<'_>,
-    ) -> Result<&Observed, (Reason, String)> {
-        let exists = |id: &&str| {
-            let root = Name::default();
-            let mut sets = self
-                .snapshot
-                .subtree(&root)
-                .flat_map(|(_, node)| &node.sets);
-            sets.any(|set| set.ids.iter().any(|other| **other == **id))
-        };
-        let (not_found, mismatch) = (
-            Reason::ExternalResourceNotFound,
-            Reason::ExternalResourceMismatch,
-        );
-        Err(match (self.observed(key), adoption) {
-            (Some(observed), Adoption::Nothing)
-                if self.adopts_matching && observed.data == *desired =>
-            {
-                return Ok(observed);
-            }
-            (_, Adoption::Nothing) => (
-                Reason::ProviderConflict,
-                format!(
-                    "{key} exists at the provider and is not ours; \
-             remove it there, or take it over with spec.adoption"
-                ),
-            ),
-            (Some(observed), _) if adoption.names(observed) && observed.data == *desired => {
-                return Ok(observed);
-            }
-            (Some(observed), _) if adoption.names(observed) => (
-                mismatch,
-                format!(
-                    "{key} is {} at the provider, not {desired}; \
-             make the spec equal to adopt it, then edit it",
-                    observed.data
-                ),
-            ),
-            (_, Adoption::ByIds(ids)) => match ids.iter().find(|id| !exists(id)) {
-                Some(id) => (
-                    not_found,
-                    format!("the zone has no record {id}; correct spec.adoption"),
-                ),
-                None => (
-                    mismatch,
-                    format!("spec.adoption must list exactly the records of {key}"),
-                ),
-            },
-            (_, Adoption::ByName) => (
-                not_found,
-                format!("there is no {key} to adopt; remove spec.adoption to create it"),
-            ),
-        })
-    }
-
-    /// What stands in the way of creating the entry's RRset.
-    fn obstacle(
-        &self,
-        entry: &Entry,
-        making_room: &[&Key],
-        is_confirmed: bool,
-        is_held_by: IsHeldBy<'_>,
-    ) -> Option<String> {
-        let order = &entry.order;
-        let key = &order.key;
-        let node = self.snapshot.node(&key.name);
-        let sharing = Sharing {
-            provider: Some(self.provider),
-            zone: None,
-            relative: &order.slot.name,
-        };
-        let party = |key| Party { key, holder: None };
-        for other in node
-            .sets
-            .iter()
-            .map(|set| &set.key)
-            .filter(|other| !making_room.contains(other))
-        {
-            if let Some(why) = sharing.clash(party(key), party(other)) {
-                return Some(format!(
-                    "{other} exists at the provider, and {why}; remove it there first"
-                ));
-            }
-        }
-        if key.kind == RecordType::Cname && node.has_others {
-            return Some(format!(
-                "{} has other records at the provider, and a CNAME stands alone at its name",
-                key.name
-            ));
-        }
-        let namespace = &order.holder.key.namespace;
-        let hides_others = key.kind == RecordType::Ns
-            && !is_confirmed
-            && *namespace != order.slot.zone.namespace
-            && self.snapshot.subtree(&key.name).any(|(_, node)| {
-                node.has_others || node.sets.iter().any(|set| !is_held_by(&set.key, namespace))
-            });
-        hides_others.then(|| {
-            format!(
-                "delegating {} would hide records that exist at or below it; \
- ask the Zone's owner to delegate it",
-                key.name
-            )
-        })
     }
 
     /// Holds back a write that is not allowed now.
@@ -361,21 +201,29 @@ impl Site<'_> {
     }
 
     /// The report on an entry whose change the provider has made and the snapshot shows.
-    pub fn written(&self, entry: &Entry) -> Report {
-        match self.observed(&entry.order.key) {
-            Some(observed) => self.owned(entry, Phase::Programmed, observed),
-            None => Report::new(entry.metadata.generation, Phase::Programmed, None),
-        }
+    pub fn written(&self, entry: &Entry, change: &Change) -> Report {
+        let Some(observed) = self
+            .observed(&entry.order.key)
+            .filter(|_| !entry.order.delete)
+        else {
+            return Report::new(entry.metadata.generation, Phase::Programmed, None);
+        };
+        let ttl = match &change.after {
+            Some(data) if change.key == entry.order.key => data.ttl,
+            _ => self.proof(entry).and_then(|proof| proof.ttl),
+        };
+        self.owned(entry, Phase::Programmed, observed, ttl)
     }
 
     /// The report on an entry that cannot be programmed. A pending proof is withdrawn, unless it is
     /// the only record of a write that took effect. A proof for another scope stays until this one
-    /// gives a new proof, so that pointing the identity back restores it.
+    /// gives a new proof, so that pointing the identity back restores it. Another owner's marker
+    /// ends any proof.
     pub fn refused(&self, entry: &Entry, reason: Reason, message: &str) -> Report {
-        let void = self
+        let is_pending = self
             .proof(entry)
-            .is_some_and(|proof| proof.pending.is_some())
-            && !entry.order.delete;
+            .is_some_and(|proof| proof.pending.is_some());
+        let void = (is_pending && !entry.order.delete) || self.usurper(entry).is_some();
         let proof = entry.report.proof.clone().filter(|_| !void);
         Report {
             provider_data: entry.report.provider_data.clone(),
@@ -384,10 +232,23 @@ impl Site<'_> {
     }
 }
 
+impl Item {
+    /// The order's data as the provider would hold it.
+    fn data(&self) -> &Data {
+        self.normalized.as_ref().unwrap_or(&self.entry.order.data)
+    }
+}
+
 impl Plan {
     /// Whether anything must be stored in the ledger.
     pub fn has_reports(&self) -> bool {
         !(self.verdicts.is_empty() && self.proofs.is_empty() && self.rulings.is_empty())
+    }
+
+    /// Whether it must be made again from a fresh reading. Where zones cannot be listed, a name
+    /// that was never read looks free.
+    pub fn needs_reading(&self, abilities: Abilities) -> bool {
+        !self.verdicts.is_empty() || (!abilities.lists && !self.proofs.is_empty())
     }
 
     fn add(&mut self, item: &Item, step: Step) {
@@ -398,6 +259,7 @@ impl Plan {
             Step::Prove(report) => self.proofs.push((entry, report)),
             Step::Write(change) => self.transactions.push(Transaction {
                 steps: vec![(entry, change)],
+                ..Transaction::default()
             }),
             _ => {}
         }
@@ -405,8 +267,15 @@ impl Plan {
 }
 
 impl Transaction {
+    /// A marker is written before its record and removed after it, for providers that go one by one.
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.steps.iter().map(|(_, change)| change)
+        let others = |stays| {
+            self.others
+                .iter()
+                .filter(move |change| change.after.is_some() == stays)
+        };
+        let steps = self.steps.iter().map(|(_, change)| change);
+        others(true).chain(steps).chain(others(false))
     }
 
     /// The entries at fault if the provider refuses: in a swap, the new ones.

@@ -11,6 +11,7 @@ use crate::fault::{Fault, MAX_FAULTS};
 use crate::name::{Name, Underscores};
 use crate::provider::Check;
 use crate::record::Value;
+use crate::registry::Marker;
 
 /// Values in one RRset.
 pub const MAX_VALUES: usize = 1000;
@@ -410,6 +411,14 @@ impl Body {
                 format!("is {} bytes; it must be 1 to {MAX_TEXT}", text.len()),
             );
             return None;
+        }
+        if Marker::read(text.as_bytes(), None).is_some() {
+            self.refuse(
+                field,
+                text,
+                "would pass for one of ExternalDNS's markers, which say who owns a record; \
+ leave out heritage=external-dns",
+            );
         }
         if let Some(odd) = text.chars().find(|c| !(' '..='~').contains(c)) {
             let hint = if odd == '\n' {

@@ -13,7 +13,7 @@ use crate::condition::{State, stamp};
 use crate::fault::{Fault, Findings};
 use crate::grant::NotGranted;
 use crate::holder::{Claim, Intent, Outcome, Wish};
-use crate::ledger::{Holder, Slot};
+use crate::ledger::{Holder, Leeway, Slot};
 use crate::name::{Name, Underscores};
 use crate::object::{Labels, RecordSet};
 use crate::provider::{self, Payloads, Provider, Subject, Target};
@@ -142,6 +142,7 @@ fn judge_against(
         key: key(set, body.relative?.under(domain?).ok()?),
         data: Data::new(body.ttl, body.values.into_iter().collect(), options),
         adoption: stored.adoption,
+        leeway: Leeway::Nothing,
     })
 }
 

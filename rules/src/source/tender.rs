@@ -15,7 +15,7 @@ use super::{Offer, Policy, Publication};
 use crate::condition::State;
 use crate::grant::NotGranted;
 use crate::holder::{Claim, Intent, Outcome, Wish};
-use crate::ledger::{Entry, Holder, Order, Slot};
+use crate::ledger::{Entry, Holder, Leeway, Order, Slot};
 use crate::object::Bare;
 use crate::record::{Data, Key, Value};
 use crate::zone::view::View;
@@ -42,6 +42,8 @@ pub struct Climate {
     pub in_grace: bool,
     /// The external zone is to be deleted, and must be emptied first.
     pub evacuating: bool,
+    /// The Zone keeps a registry of ExternalDNS's, so its records may be older than their entries.
+    pub inherits: bool,
 }
 
 /// What is known of the holder of an entry.
@@ -169,7 +171,10 @@ impl Tender<'_> {
                 .clone()
                 .map_or_else(|| self.grant(holder, offer.kind), Err);
             let wish = match allowed.and_then(|()| offer.wish(holder, self.slot, self.view)) {
-                Ok(wish) => wish,
+                Ok(wish) => Wish {
+                    leeway: self.leeway(offer),
+                    ..wish
+                },
                 Err(state) => {
                     refusals.push((bid, state));
                     continue;
@@ -187,6 +192,15 @@ impl Tender<'_> {
             }
         }
         groups
+    }
+
+    fn leeway(&self, offer: &Offer) -> Leeway {
+        match self.climate.policy {
+            _ if !self.climate.inherits => Leeway::Nothing,
+            Policy::CreateOnly => Leeway::Data,
+            _ if offer.any_ttl => Leeway::Ttl,
+            _ => Leeway::Nothing,
+        }
     }
 
     /// Whether an object leaves the host's records as they are, for want of anything better.
@@ -271,8 +285,11 @@ impl Tender<'_> {
         values.extend(kept.iter().flat_map(|(_, values)| values));
         contributors.extend(kept.iter().map(|(holder, _)| holder.clone()));
         contributors.sort();
+        let last_ttl = entry
+            .and_then(|entry| entry.order.data.ttl)
+            .filter(|_| wish.leeway == Leeway::Ttl);
         let mut data = Data::new(
-            wish.data.ttl,
+            wish.data.ttl.map(|default| last_ttl.unwrap_or(default)),
             values.into_iter().cloned().collect(),
             wish.data.options.as_deref().cloned(),
         );
@@ -309,6 +326,7 @@ impl Tender<'_> {
             familiar,
             in_grace,
             evacuating,
+            ..
         } = self.climate;
         let order = &entry.order;
         let unchanged = || State::of(Reason::Reconciling, "");

@@ -1,4 +1,5 @@
-//! Held deletions: records that lost their claim without anyone asking, and their approval.
+//! Held deletions: records that lost their claim without anyone asking, or that never had one here,
+//! and their approval.
 
 use std::sync::Arc;
 
@@ -7,45 +8,66 @@ use zonewarden_crds::zone::{APPROVE_DELETIONS, HeldDeletions};
 use super::Zone;
 use crate::digest;
 use crate::ledger::Entry;
+use crate::plan::Stray;
 
 /// A Zone's status lists at most this many, and a token covers only what is listed.
 pub const MAX_LISTED: usize = 1000;
 
 pub struct Held {
-    listed: Vec<Arc<Entry>>,
+    pub entries: Vec<Arc<Entry>>,
+    pub strays: Vec<Stray>,
     pub status: Option<HeldDeletions>,
 }
 
 impl Held {
-    /// `entries` are the zone's, in a stable order.
-    pub fn among(entries: impl IntoIterator<Item = Arc<Entry>>) -> Self {
-        let is_held =
-            |entry: &Arc<Entry>| entry.order.held && !entry.order.delete && entry.may_be_live();
-        let mut listed: Vec<Arc<Entry>> = entries.into_iter().filter(is_held).collect();
-        let count = listed.len();
-        listed.truncate(MAX_LISTED);
-        // With the versions in it, a token that was left on the Zone can never fit a later list.
-        let versions = listed
+    /// `entries` and `strays` are the zone's, in a stable order.
+    pub fn among(zone: &Zone, mut entries: Vec<Arc<Entry>>, mut strays: Vec<Stray>) -> Self {
+        entries.retain(|entry| entry.order.held && !entry.order.delete && entry.may_be_live());
+        let count = entries.len() + strays.len();
+        entries.truncate(MAX_LISTED);
+        strays.truncate(MAX_LISTED - entries.len());
+        let held = entries
             .iter()
-            .map(|entry| format!("{} {}", entry.metadata.uid, entry.metadata.resource_version));
+            .map(|entry| format!("{} from {}", entry.order.key, entry.order.holder));
+        let marked = strays.iter().map(|stray| match &stray.resource {
+            Some(resource) => format!("{} marked for {resource}", stray.key),
+            None => format!("{} marked for no object", stray.key),
+        });
         let status = (count > 0).then(|| HeldDeletions {
             count: count as i64,
-            token: digest(&crate::list(versions), 8),
-            records: listed
-                .iter()
-                .map(|entry| format!("{} from {}", entry.order.key, entry.order.holder))
-                .collect(),
+            token: token(zone, &entries, &strays),
+            records: held.chain(marked).collect(),
         });
-        Self { listed, status }
+        Self {
+            entries,
+            strays,
+            status,
+        }
     }
 
-    /// The entries that the Zone's annotation releases: the whole list or none.
-    pub fn approved(&self, zone: &Zone) -> &[Arc<Entry>] {
+    /// Whether the Zone's annotation releases the list. It is the whole list or none.
+    pub fn is_approved(&self, zone: &Zone) -> bool {
         let token = zone.metadata.annotation(APPROVE_DELETIONS).map(str::trim);
-        let is_approved = self
-            .status
+        self.status
             .as_ref()
-            .is_some_and(|status| token == Some(&status.token));
-        if is_approved { &self.listed } else { &[] }
+            .is_some_and(|status| token == Some(&status.token))
+    }
+}
+
+/// A token that was left on the Zone must never fit a later list. Entries see to that with their
+/// versions. Strays have none, and another cluster may put the very same ones back, so their token
+/// ends in the version that the Zone had when the list was first shown.
+fn token(zone: &Zone, entries: &[Arc<Entry>], strays: &[Stray]) -> String {
+    let versions = entries
+        .iter()
+        .map(|entry| format!("{} {}", entry.metadata.uid, entry.metadata.resource_version));
+    let contents = strays
+        .iter()
+        .map(|stray| format!("{} {} {:?}", stray.key, stray.digest, stray.resource));
+    let list = digest(&crate::list(versions.chain(contents)), 8);
+    match &zone.status.held_deletions {
+        _ if strays.is_empty() => list,
+        Some(shown) if shown.token.starts_with(&list) => shown.token.clone(),
+        _ => format!("{list}-{}", zone.metadata.resource_version),
     }
 }

@@ -18,6 +18,7 @@ use crate::grant::Grants;
 use crate::name::{Name, NameError, Underscores};
 use crate::object::{Class, Labels, Meta, Object, ObjectKey};
 use crate::provider::{self, Payloads, Provider, Subject, Target};
+use crate::registry;
 
 pub type ZoneObject = Object<ZoneSpec, ZoneStatus>;
 
@@ -64,6 +65,13 @@ impl Zone {
         self.metadata
             .annotation(PAUSED)
             .is_some_and(|value| !value.eq_ignore_ascii_case("false"))
+    }
+
+    /// The registry that it keeps. Only a Zone in the controller's namespace `home` can have one,
+    /// since ExternalDNS's names for entries could collide with those of other Zones.
+    pub fn registry(&self, home: &str) -> Option<registry::Kind> {
+        let kind = self.metadata.annotation(registry::ANNOTATION)?.parse().ok();
+        kind.filter(|_| *self.metadata.namespace == *home)
     }
 
     /// The Zone in plain form, for CEL.

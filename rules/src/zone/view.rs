@@ -15,6 +15,7 @@ use crate::condition::{State, stamp};
 use crate::fault::Findings;
 use crate::object::{Bare, Class, Unit};
 use crate::provider::Provider;
+use crate::registry;
 
 /// Everything that the verdict on a Zone rests on.
 #[derive(Clone, Debug)]
@@ -194,6 +195,7 @@ impl View {
         let (own, theirs) = (&self.inputs.zone.metadata, &other.inputs.zone.metadata);
         own.same_generation(theirs)
             && own.is_deleting() == theirs.is_deleting()
+&& own.annotation(registry::ANNOTATION) == theirs.annotation(registry::ANNOTATION)
             && same(&self.inputs.provider, &other.inputs.provider)
 // An alias within the zone needs its ID.
 && self.inputs.zone.status.provider == other.inputs.zone.status.provider

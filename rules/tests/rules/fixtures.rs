@@ -9,9 +9,12 @@ use zonewarden_rules::holder::Wish;
 use zonewarden_rules::ledger::{Entry, Holder, Order, Report, Slot};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Labels, ObjectKey};
+use zonewarden_rules::observed::{Abilities, Snapshot};
+use zonewarden_rules::plan::{Item, Mode, Plan, Site, Stray, Surroundings};
 use zonewarden_rules::provider::Provider;
 use zonewarden_rules::record::{Data, Key, Value};
 use zonewarden_rules::record_set;
+use zonewarden_rules::registry::{self, Registry};
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::zone::view::{Inputs, View};
 
@@ -127,25 +130,22 @@ pub fn order(text: &str) -> Order {
         _ => "target.example",
     };
     let (kind, name) = (kind.parse().unwrap(), words.get(2).unwrap_or(&"www"));
-    Order {
-        contributors: Vec::new(),
-        kept: Vec::new(),
-        slot: Slot {
-            zone: ObjectKey::new("dns", "main"),
-            name: Name::from_dotted(name),
-        },
-        key: Key {
-            name: Name::from_dotted(&format!("{name}.example.com")),
-            kind,
-            set_id: set.next().map(Into::into),
-        },
-        data: Data::new(Some(60), vec![Value::parse(kind, target).unwrap()], None),
-        adoption: None,
-        holder: Holder::record_set(ObjectKey::new(namespace, holder)),
-        replaces: Vec::new(),
-        delete: false,
-        held: false,
-    }
+    let slot = Slot {
+        zone: ObjectKey::new("dns", "main"),
+        name: Name::from_dotted(name),
+    };
+    let key = Key {
+        name: Name::from_dotted(&format!("{name}.example.com")),
+        kind,
+        set_id: set.next().map(Into::into),
+    };
+    let data = Data::new(Some(60), vec![Value::parse(kind, target).unwrap()], None);
+    Order::new(
+        slot,
+        key,
+        data,
+        Holder::record_set(ObjectKey::new(namespace, holder)),
+    )
 }
 
 pub fn entry(order: Order, report: Report) -> Arc<Entry> {
@@ -155,4 +155,52 @@ pub fn entry(order: Order, report: Report) -> Arc<Entry> {
         order,
         report,
     })
+}
+
+/// A cluster with these entries and no others.
+#[derive(Default)]
+pub struct Around {
+    pub entries: Vec<Arc<Entry>>,
+    pub approves: bool,
+}
+
+impl Surroundings for Around {
+    fn entries_at(&self, name: &Name) -> Vec<Arc<Entry>> {
+        let mut entries = self.entries.clone();
+        entries.retain(|entry| entry.order.key.name == *name);
+        entries
+    }
+
+    fn resource(&self, holder: &Holder) -> Option<String> {
+        registry::resource(holder, &holder.kind, true)
+    }
+
+    fn manages(&self, key: &Key) -> bool {
+        ["A", "AAAA", "CNAME"].contains(&&*key.kind.to_string())
+    }
+
+    fn is_approved(&self, _: &Stray) -> bool {
+        self.approves
+    }
+}
+
+/// An open zone of example.com with no markers, in the scope `here`.
+pub fn with_site<T>(snapshot: &Snapshot, act: impl FnOnce(Site<'_>) -> T) -> T {
+    act(Site {
+        provider: &provider(&[""]),
+        abilities: Abilities::ALL,
+        domain: &Name::from_dotted("example.com"),
+        scope: &"here".into(),
+        snapshot,
+        registry: &Registry::default(),
+        has_markers: false,
+        adopts_matching: false,
+        mode: Mode::Open,
+        around: &Around::default(),
+    })
+}
+
+/// Plans the entries of one name.
+pub fn plan_of(site: Site<'_>, items: &[Item]) -> Plan {
+    site.plan(&items[0].entry.order.slot.name, items)
 }

@@ -29,6 +29,7 @@ fn claim(text: &str, year: usize) -> Claim {
                 key,
                 data,
                 adoption: None,
+                leeway: Default::default(),
             }),
             "frozen" => Intent::Frozen(State::of(Reason::InvalidSpec, "")),
             "denied" => Intent::Denied(State::of(Reason::NotAllowedByZone, "")),
@@ -55,6 +56,7 @@ fn decide(claims: &[Claim], subtree: &[Arc<Entry>]) -> Decision {
     Contest {
         slot,
         view: None,
+        registry: None,
         claims,
         entries: &entries,
         subtree,
@@ -85,7 +87,7 @@ fn apply(entries: &mut Vec<Arc<Entry>>, write: Write) {
         Write::Update(old, order) => {
             let stored = entries.iter_mut().find(|entry| Arc::ptr_eq(entry, &old));
             let stored = Arc::make_mut(stored.unwrap());
-            stored.metadata.generation += i64::from(order.spec("") != old.order.spec(""));
+            stored.metadata.generation += i64::from(order.spec("", "") != old.order.spec("", ""));
             stored.order = order;
         }
         Write::Remove(old) => entries.retain(|entry| !Arc::ptr_eq(entry, &old)),

@@ -51,6 +51,7 @@ fn golden() -> (Json, Order, Report) {
     (order.delete, order.held) = (true, true);
     let proof = Proof {
         adopted: None,
+        ttl: None,
         scope: "acme/account/zone".into(),
         pending: Some(order.data.digest().into()),
     };
@@ -62,7 +63,7 @@ fn golden() -> (Json, Order, Report) {
 #[test]
 fn the_stored_format_reads_back() {
     let (stored, order, report) = golden();
-    let entry = Entry::read(typed(stored)).unwrap();
+    let entry = Entry::read(typed(stored), "blue").unwrap();
     assert_eq!((entry.order, entry.report), (order, report));
 }
 
@@ -71,7 +72,7 @@ fn the_stored_format_is_written_identically() {
     let (stored, order, report) = golden();
     let written = json!({
         "metadata": {"name": order.object_name(), "labels": order.labels("blue")},
-        "spec": order.spec("blue"),
+        "spec": order.spec("blue", "acme"),
         "status": {"conditions": report.conditions(&typed(json!(NOW)))},
     });
     assert_eq!(written, stored);
@@ -84,7 +85,7 @@ fn deleting_an_entry_is_no_order_to_delete() {
         yaml("spec: {endpoint: {labels: {order: null}}}"),
     );
     assert!(
-        !Entry::read(typed(with_metadata(stored, DELETING)))
+        !Entry::read(typed(with_metadata(stored, DELETING)), "blue")
             .unwrap()
             .order
             .delete

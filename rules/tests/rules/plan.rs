@@ -14,6 +14,7 @@ fn item(mut order: Order, words: &str) -> Item {
     order.adoption = has("adopt").then(|| yaml("enabled: true").into());
     let proof = (has("owned") || has("pending")).then(|| Proof {
         adopted: None,
+        ttl: None,
         scope: if has("elsewhere") {
             "elsewhere"
         } else {
@@ -53,17 +54,17 @@ fn at_site<T>(words: &str, existing: Option<Order>, act: impl FnOnce(Site<'_>) -
         _ if words.contains("cleaning") => Mode::DeletesOnly,
         _ => Mode::Open,
     };
-    act(Site {
-        provider: &provider(&[""]),
-        scope: &"here".into(),
-        snapshot: &snapshot,
-        adopts_matching: words.contains("matching"),
-        mode,
+    with_site(&snapshot, |site| {
+        act(Site {
+            adopts_matching: words.contains("matching"),
+            mode,
+            ..site
+        })
     })
 }
 
 fn plan(words: &str, existing: Option<Order>, items: &[Item]) -> Plan {
-    at_site(words, existing, |site| site.plan(items, &|_, _| false))
+    at_site(words, existing, |site| plan_of(site, items))
 }
 
 fn verb(change: &Change) -> &'static str {
@@ -171,6 +172,7 @@ fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
     let (order, scope) = (order("a/x A"), "here".into());
     let proof = Proof {
         adopted: None,
+        ttl: None,
         scope,
         pending: Some(order.data.digest().into()),
     };
@@ -189,7 +191,7 @@ fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
             (refused(&pending), refused(&owned)),
             (None, owned.entry.report.proof.clone())
         );
-        let plan = site.plan(&[pending], &|_, _| false);
+        let plan = plan_of(site, &[pending]);
         let (entry, change) = &plan.transactions[0].steps[0];
         let mut snapshot = site.snapshot.clone();
         snapshot.insert(Observed {
@@ -203,7 +205,7 @@ fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
             ..site
         };
         assert_eq!(
-            site.written(entry),
+            site.written(entry, change),
             Report::new(1, Phase::Programmed, refused(&owned))
         );
     });

@@ -4,7 +4,7 @@
 use serde_json::{Value as Json, json};
 use zonewarden_rules::ledger::{Proof, Report};
 use zonewarden_rules::observed::{Observed, Snapshot};
-use zonewarden_rules::plan::{Item, Mode, Plan, Site};
+use zonewarden_rules::plan::{Item, Plan, Site};
 use zonewarden_rules::{digest, list};
 
 use crate::fixtures::*;
@@ -42,6 +42,7 @@ fn plan(words: &str, ids: &str) -> Plan {
             scope: "here".into(),
             pending: has("pending").then(|| "of other data".into()),
             adopted: letters("adopted=").map(|ids| digest(&ids.join(","), 16).into()),
+            ttl: None,
         }),
         provider_data: managed.map(|ids| {
             let records: Json = ids.iter().map(|id| json!({"id": id})).collect();
@@ -49,13 +50,7 @@ fn plan(words: &str, ids: &str) -> Plan {
         }),
         ..Report::default()
     };
-    let site = Site {
-        provider: &provider(&[""]),
-        scope: &"here".into(),
-        snapshot: &snapshot,
-        adopts_matching: has("matching"),
-        mode: Mode::Open,
-    };
+
     let item = Item {
         entry: entry(wanted, report),
         unsent: false,
@@ -63,7 +58,15 @@ fn plan(words: &str, ids: &str) -> Plan {
         spreading: has("spreading"),
         normalized,
     };
-    site.plan(&[item], &|_, _| false)
+    with_site(&snapshot, |site| {
+        plan_of(
+            Site {
+                adopts_matching: has("matching"),
+                ..site
+            },
+            &[item],
+        )
+    })
 }
 
 /// Its reason, and the IDs that it gives the holder.

@@ -124,6 +124,7 @@ fn check(table: &str) {
             bids: &bids,
             entries: &entries,
             climate: Climate {
+                inherits: false,
                 policy: words
                     .split(' ')
                     .find_map(|word| word.parse().ok())
@@ -147,6 +148,7 @@ fn check(table: &str) {
         }
         .award();
         let contest = Contest {
+            registry: None,
             slot,
             view: Some(&view),
             claims: &award.claims,
@@ -306,7 +308,8 @@ fn a_nested_zone_draws_other_namespaces_hosts_only_once_it_is_delegated_to() {
 
 #[test]
 fn a_token_releases_only_the_list_that_it_was_shown_with() {
-    let shown = Held::among([stored("a/x 1 held"), stored("a/y lb")]);
+    let among = |entries: [&str; 2]| Held::among(&zone(""), entries.map(stored).into(), Vec::new());
+    let shown = among(["a/x 1 held", "a/y lb"]);
     let status = shown.status.clone().unwrap();
     assert_eq!(status.records, ["www.example.com A from ingress/a/x"]);
     let metadata = format!(
@@ -314,8 +317,8 @@ fn a_token_releases_only_the_list_that_it_was_shown_with() {
         status.token
     );
     let approving = Zone::new(typed(with_metadata(object("Zone", ""), &metadata)), None);
-    assert_eq!(shown.approved(&approving).len(), 1);
-    assert_eq!(shown.approved(&zone("")).len(), 0);
-    let longer = Held::among([stored("a/x 1 held"), stored("a/y lb held")]);
-    assert_eq!(longer.approved(&approving).len(), 0);
+    assert_eq!(shown.entries.len(), 1);
+    assert!(shown.is_approved(&approving));
+    assert!(!shown.is_approved(&zone("")));
+    assert!(!among(["a/x 1 held", "a/y lb held"]).is_approved(&approving));
 }

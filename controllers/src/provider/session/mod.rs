@@ -6,6 +6,7 @@
 mod memory;
 mod reading;
 mod send;
+mod surroundings;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,7 +22,7 @@ use zonewarden_rules::object::{ObjectKey, Unit};
 use zonewarden_rules::observed::Snapshot;
 use zonewarden_rules::plan::{Item, Mode, Plan, Site};
 use zonewarden_rules::provider::Provider;
-use zonewarden_rules::record::Key;
+use zonewarden_rules::registry;
 use zonewarden_rules::zone::external::{Binding, Trouble};
 
 use super::Inbox;
@@ -45,6 +46,7 @@ pub struct Session {
     scope: Arc<str>,
     mode: Mode,
     adopts_matching: bool,
+    registry: Option<registry::Kind>,
     account: Arc<dyn Account>,
     records: Box<dyn Records>,
     snapshot: Snapshot,
@@ -77,6 +79,7 @@ impl Session {
             scope: binding.scope(&provider.metadata.name),
             key: unit.metadata.key(),
             adopts_matching: unit.spec.zone.record_adoption == RecordAdoption::Matching,
+            registry: engine.registry_of(unit),
             records: account.open(&zone),
             interrupted: false,
             unpolled: None,
@@ -117,7 +120,7 @@ impl Session {
             self.replan_all();
         }
         self.check_drift(memory).await?;
-        self.plan_confirmed(memory).await;
+        self.plan_confirmed(memory).await?;
         self.follow_tickets(memory).await;
         self.plan_changed(memory).await?;
         if self.send_at().is_some_and(|time| time <= Instant::now()) {
@@ -151,29 +154,52 @@ impl Session {
     async fn plan_changed(&mut self, memory: &mut Memory) -> Result<(), Error> {
         let mut names = std::mem::take(&mut *self.inbox.names.lock());
         names.extend(memory.take_due());
+        let taken: Vec<Taken> = names
+            .into_iter()
+            .filter_map(|name| self.take(name))
+            .collect();
+        self.prepare(&taken).await?;
         let mut doubtful = Vec::new();
-        for name in names {
-            if let Some((name, entries)) = self.take(name) {
-                match self.plan(&entries, memory) {
-                    plan if plan.verdicts.is_empty() => self.follow(name, plan, memory),
-                    _ => doubtful.push((name, entries)),
+        for (name, entries) in taken {
+            match self.plan(&name, &entries, memory) {
+                plan if plan.needs_reading(self.records.abilities()) => {
+                    doubtful.push((name, entries))
                 }
+                plan => self.follow(name, plan, memory),
             }
             consume_budget().await;
         }
         self.confirm(doubtful).await?;
-        self.plan_confirmed(memory).await;
-        Ok(())
+        self.plan_confirmed(memory).await
     }
 
-    async fn plan_confirmed(&mut self, memory: &mut Memory) {
-        for (name, entries) in std::mem::take(&mut self.confirmed) {
-            let plan = self.plan(&entries, memory);
+    async fn plan_confirmed(&mut self, memory: &mut Memory) -> Result<(), Error> {
+        let confirmed = std::mem::take(&mut self.confirmed);
+        self.prepare(&confirmed).await?;
+        for (name, entries) in confirmed {
+            let plan = self.plan(&name, &entries, memory);
             if plan.transactions.is_empty() {
                 entries.iter().for_each(|entry| memory.stayed(entry));
             }
             self.follow(name, plan, memory);
             consume_budget().await;
+        }
+        Ok(())
+    }
+
+    async fn prepare(&mut self, taken: &[Taken]) -> Result<(), Error> {
+        let orders = taken
+            .iter()
+            .flat_map(|(_, entries)| entries)
+            .map(|entry| &entry.order);
+        let wanted: Vec<_> = orders
+            .filter(|order| !order.delete)
+            .map(|order| (&order.key, &order.data))
+            .collect();
+        if wanted.is_empty() {
+            Ok(())
+        } else {
+            self.records.prepare(&wanted).await
         }
     }
 
@@ -195,14 +221,23 @@ impl Session {
     fn site(&self) -> Site<'_> {
         Site {
             provider: &self.provider,
+            abilities: self.records.abilities(),
+            domain: &self.zone.domain,
             scope: &self.scope,
             snapshot: &self.snapshot,
+            registry: &self.engine.settings.registry,
+            has_markers: self.has_markers(),
             adopts_matching: self.adopts_matching,
             mode: self.mode,
+            around: self,
         }
     }
 
-    fn plan(&self, entries: &[Arc<Entry>], memory: &Memory) -> Plan {
+    fn has_markers(&self) -> bool {
+        self.registry == Some(registry::Kind::Txt)
+    }
+
+    fn plan(&self, name: &Name, entries: &[Arc<Entry>], memory: &Memory) -> Plan {
         let item = |entry: &Arc<Entry>| {
             memory.item(
                 entry,
@@ -210,21 +245,17 @@ impl Session {
             )
         };
         let items: Vec<Item> = entries.iter().map(item).collect();
-        let is_held_by = |key: &Key, namespace: &str| {
-            let entries = key
-                .name
-                .relative_to(&self.zone.domain)
-                .map(|name| self.engine.caches.entries.at(&self.slot(name)));
-            entries.iter().flatten().any(|entry| {
-                entry.order.key == *key
-                    && entry.may_be_live()
-                    && *entry.order.holder.key.namespace == *namespace
-            })
-        };
-        self.site().plan(&items, &is_held_by)
+        self.site().plan(name, &items)
     }
 
     fn follow(&mut self, name: Name, plan: Plan, memory: &mut Memory) {
+        if let Some(host) = self
+            .has_markers()
+            .then(|| name.under(&self.zone.domain).ok())
+            .flatten()
+        {
+            self.note_strays(Some(&host), plan.strays);
+        }
         if !plan.transactions.is_empty() {
             if self.is_idle() {
                 self.ready_since = Instant::now();

@@ -9,6 +9,7 @@ use zonewarden_providers::Error;
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::observed::Snapshot;
+use zonewarden_rules::plan::batch;
 
 use super::{Memory, Session, Taken};
 
@@ -53,7 +54,7 @@ impl Session {
     pub async fn load(&mut self) -> Result<(), Error> {
         self.inbox.names.lock().clear();
         let names = self.engine.caches.entries.names(&self.key);
-        let taken = names
+        let taken: Vec<Taken> = names
             .into_iter()
             .filter_map(|name| self.take(name))
             .collect();
@@ -61,42 +62,43 @@ impl Session {
             .engine
             .call(&self.provider.metadata.name, "list", self.records.list())
             .await?;
+        let mut interval = self.engine.settings.interval;
+        if !self.records.abilities().lists {
+            self.read(&taken).await?;
+            interval = batch::drift_interval_by_name(interval, taken.len());
+        }
         self.confirmed = taken;
-        self.drift = Drift::after(self.engine.settings.interval);
+        self.drift = Drift::after(interval);
+        self.find_strays();
         Ok(())
     }
 
     /// Makes the snapshot current for some names, by the cheapest means that the provider has.
     pub(super) async fn confirm(&mut self, taken: Vec<Taken>) -> Result<(), Error> {
-        if !taken.is_empty() && !self.is_unchanged().await? {
-            let full = |(name, _): &Taken| name.under(&self.zone.domain).ok();
-            let names: Vec<Name> = taken.iter().filter_map(full).collect();
-            match self
-                .engine
-                .call(
-                    &self.provider.metadata.name,
-                    "read",
-                    self.records.read(
-                        &names
-                            .iter()
-                            .map(|name| zonewarden_rules::observed::Query {
-                                name: name.clone(),
-                                kinds: Vec::new(),
-                            })
-                            .collect::<Vec<_>>(),
-                    ),
-                )
-                .await?
-            {
-                Some(reading) => {
-                    self.snapshot.refresh(&names, reading);
-                    self.drift.overtake(names);
-                }
-                None => return self.load().await,
-            }
+        if !taken.is_empty() && !self.is_unchanged().await? && !self.read(&taken).await? {
+            return self.load().await;
         }
         self.confirmed.extend(taken);
         Ok(())
+    }
+
+    /// Reads what the plans of some names rest on, unless listing the zone would be cheaper.
+    async fn read(&mut self, taken: &[Taken]) -> Result<bool, Error> {
+        let queries = self
+            .site()
+            .queries(taken.iter().map(|(name, entries)| (name, &entries[..])));
+        let call = self.records.read(&queries);
+        let Some(reading) = self
+            .engine
+            .call(&self.provider.metadata.name, "read", call)
+            .await?
+        else {
+            return Ok(false);
+        };
+        let names: Vec<Name> = queries.into_iter().map(|query| query.name).collect();
+        self.snapshot.refresh(&names, reading);
+        self.drift.overtake(names);
+        Ok(true)
     }
 
     async fn is_unchanged(&mut self) -> Result<bool, Error> {
@@ -121,7 +123,10 @@ impl Session {
             return Ok(());
         }
         memory.forget_unless(|key| self.engine.caches.entries.get(key).is_some());
-        if self.drift.audit.is_none()
+        if !self.records.abilities().lists {
+            return self.load().await;
+        } else if self.drift.audit.is_none()
+            && !self.is_unused()
             && (self.drift.checks + 1 >= CHECKS_PER_LIST || !self.is_unchanged().await?)
         {
             match self.records.book_drift_check() {
@@ -132,6 +137,18 @@ impl Session {
         self.drift.checks += 1;
         self.drift.due = Instant::now() + self.engine.settings.interval;
         Ok(())
+    }
+
+    /// Flags make a Zone for each of an account's zones, and most of those may have nothing of ours.
+    fn is_unused(&self) -> bool {
+        self.registry.is_some()
+            && !self.engine.strays.has_any(&self.key)
+            && self
+                .engine
+                .caches
+                .entries
+                .find_below(&Slot::apex(&self.key), |_, _| Some(()))
+                .is_none()
     }
 
     fn start_audit(&mut self, start: Instant) {
@@ -181,7 +198,7 @@ impl Session {
         for entry in self.engine.caches.entries.below(&Slot::apex(&self.key)) {
             let is_shown = || overtaken.binary_search(&entry.order.key.name).is_err();
             let is_intact = || {
-                self.plan(std::slice::from_ref(&entry), memory)
+                self.plan(&entry.order.slot.name, std::slice::from_ref(&entry), memory)
                     .transactions
                     .is_empty()
             };
@@ -191,6 +208,7 @@ impl Session {
         }
         self.drift = Drift::after(self.engine.settings.interval);
         self.replan_all();
+        self.find_strays();
         Ok(())
     }
 
@@ -217,7 +235,7 @@ impl Session {
                     .map(|(_, entries)| entries)
                     .unwrap_or_default();
                 // The snapshot has our own write, so a reading would add nothing for these.
-                let mut verdicts = self.plan(&entries, memory).verdicts;
+                let mut verdicts = self.plan(&slot.name, &entries, memory).verdicts;
                 verdicts.retain(|(entry, _)| entry.metadata.same_generation(&written.metadata));
                 reports.extend(verdicts);
                 slots.push(slot.clone());

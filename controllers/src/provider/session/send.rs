@@ -52,21 +52,16 @@ impl Session {
             };
             match error {
                 Error::Stale(_) if !is_verified => {
-                    let steps = || {
-                        calls
-                            .iter()
-                            .flatten()
-                            .chain(&transactions)
-                            .flat_map(|transaction| &transaction.steps)
-                    };
+                    let pending = || calls.iter().flatten().chain(&transactions);
                     let nodes = |session: &Self| -> Vec<Node> {
-                        steps()
-                            .map(|(_, change)| session.snapshot.node(&change.key.name).clone())
+                        pending()
+                            .flat_map(Transaction::changes)
+                            .map(|change| session.snapshot.node(&change.key.name).clone())
                             .collect()
                     };
                     let expected = nodes(self);
-                    let names: BTreeSet<_> = steps()
-                        .map(|(entry, _)| entry.order.slot.name.clone())
+                    let names: BTreeSet<_> = pending()
+                        .map(|transaction| transaction.name.clone())
                         .collect();
                     self.confirm(
                         names
@@ -122,7 +117,7 @@ impl Session {
             let Some((name, entries)) = self.take(name) else {
                 continue;
             };
-            let plan = self.plan(&entries, memory);
+            let plan = self.plan(&name, &entries, memory);
             if plan.has_reports() {
                 self.engine.providers.replan(&self.slot(name));
                 continue;
@@ -179,6 +174,12 @@ impl Session {
             .for_each(|set| self.snapshot.insert(set));
         self.drift
             .overtake(changes.iter().map(|change| change.key.name.clone()));
+        for sweep in transactions
+            .iter()
+            .filter(|transaction| transaction.steps.is_empty())
+        {
+            self.engine.providers.replan(&self.slot(sweep.name.clone()));
+        }
         let mut spreading = Vec::new();
         for (entry, change) in transactions
             .iter()
@@ -186,7 +187,8 @@ impl Session {
         {
             tracing::debug!(zone = %self.key, record = %change.key, deleted = change.after.is_none(), "changed a record");
             memory.written(entry);
-            let is_repair = entry.is_done() && change.after.is_some();
+            let is_repair =
+                entry.is_done() && change.after.is_some() && change.key == entry.order.key;
             if is_repair {
                 crate::telemetry::drift_repaired(&self.provider.metadata.name);
                 let what = if change.before.is_some() {
@@ -202,7 +204,7 @@ impl Session {
                     .tell(&entry.order.holder, Tone::Warning, "DriftRepaired", &note);
             }
             // A removal is reported at once: until then its proof would cover a newcomer's record.
-            let report = self.site().written(entry);
+            let report = self.site().written(entry, change);
             if applied.ticket.is_some() && change.after.is_some() {
                 spreading.push(entry.clone());
             } else if report != entry.report {
@@ -221,6 +223,9 @@ impl Session {
         message: &str,
         memory: &mut Memory,
     ) {
+        if transaction.steps.is_empty() {
+            self.keep_strays(&transaction.name, message);
+        }
         for entry in transaction.suspects() {
             memory.refused(entry);
             let report = self.site().refused(entry, reason, message);
