@@ -8,6 +8,7 @@ mod cloudflare;
 mod conformance;
 mod crash;
 mod drift;
+mod dry_run;
 mod grants;
 mod identities;
 mod ledger_loss;
