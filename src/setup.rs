@@ -7,6 +7,7 @@ use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use zonewarden_controllers::Settings;
 use zonewarden_providers::Provider;
+use zonewarden_rules::shorthand::Shorthand;
 use zonewarden_sources::Sources;
 
 use crate::cli::Serve;
@@ -21,11 +22,25 @@ pub struct Setup {
 
 impl Setup {
     pub async fn new(flags: &Serve) -> Result<Self> {
-        let sources = Sources::new(&flags.sources)?;
+        if !flags.ignored.is_empty() {
+            let ignored = zonewarden_rules::list(&flags.ignored);
+            tracing::warn!("ignored, since they cannot change a record: {ignored}");
+        }
+        let sources = Sources::new(&flags.sources)?.shaped_by(&flags.shaping);
         if flags.policy.is_none() && !sources.resources().is_empty() {
             bail!("--source needs --policy: sync, upsert-only (no deletes) or create-only");
         }
         let registry = flags.ownership.registry()?;
+        let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
+            request_share: f64::from(flags.provider_rate_percent) / 100.0,
+        });
+        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let shorthand = flags
+            .provider
+            .shorthand(flags.shaping.filter(), &variable)?;
+        if let Some(shorthand) = &shorthand {
+            check_identity(shorthand, &providers)?;
+        }
         let config = configure(flags)
             .await
             .context("cannot set up access to the cluster")?;
@@ -36,10 +51,9 @@ impl Setup {
             identity: String::new(),
             interval: flags.interval,
             policy: flags.policy.unwrap_or_default(),
+            shorthand: shorthand.map(Box::new),
         };
-        let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
-            request_share: f64::from(flags.provider_rate_percent) / 100.0,
-        });
+
         Ok(Self {
             config,
             settings,
@@ -47,6 +61,19 @@ impl Setup {
             sources,
         })
     }
+}
+
+/// Refuses now what the identity's status would otherwise refuse later.
+fn check_identity(shorthand: &Shorthand, providers: &[Arc<dyn Provider>]) -> Result<()> {
+    let service = shorthand.service;
+    let mut all = providers.iter();
+    let provider = all.find(|provider| provider.identity().group == service.provider());
+    let provider = provider.with_context(|| format!("--provider={service} is not built in"))?;
+    provider.secret_ref(&shorthand.identity).with_context(|| {
+        let kind = provider.identity().kind;
+        format!("the flags of --provider={service} do not make a valid {kind}")
+    })?;
+    Ok(())
 }
 
 async fn configure(flags: &Serve) -> Result<Config> {

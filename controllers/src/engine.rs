@@ -86,6 +86,7 @@ pub fn start(
     let mut tasks = JoinSet::new();
     tasks.spawn(publish_events);
     tasks.spawn(supervise);
+    tasks.spawn(engine.clone().keep_shorthand());
     for _ in 0..CONCURRENCY {
         tasks.spawn(engine.clone().work());
     }

@@ -43,4 +43,6 @@ pub struct Settings {
     /// How often zones are checked for drift.
     pub interval: Duration,
     pub policy: zonewarden_rules::source::Policy,
+    /// What `--provider` stands for.
+    pub shorthand: Option<Box<zonewarden_rules::shorthand::Shorthand>>,
 }

@@ -83,6 +83,16 @@ pub fn needed(caches: &Caches, settings: &Settings) -> Vec<Permission> {
             None,
         );
     }
+    if let Some(flags) = &settings.shorthand {
+        let name = flags.service.provider();
+        let built_in = caches.built_in.iter();
+        let identities = built_in
+            .filter(|provider| *provider.rules.metadata.name == name)
+            .map(|provider| &provider.identities.resource);
+        for kind in identities.chain([&caches.classes.resource, &caches.zones.resource]) {
+            need(&["create", "update"], &kind.group, &kind.plural, home, None);
+        }
+    }
     let providers = &caches.providers.resource;
     need(
         &["get", "list", "watch", "create"],

@@ -19,6 +19,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 use zonewarden_crds::identity::SecretKeyRef;
 use zonewarden_rules::name::Name;
+use zonewarden_rules::object::Labels;
 use zonewarden_rules::observed::{Abilities, Change, Observed, Query, Snapshot};
 use zonewarden_rules::record::{Data, Key};
 pub use zonewarden_rules::zone::external::ExternalZone;
@@ -68,6 +69,11 @@ pub trait Provider: Send + Sync {
     /// Checks an identity's spec, and names the Secret that it needs, if any.
     fn secret_ref(&self, identity: &Json) -> Result<Option<SecretKeyRef>, IdentityError>;
 
+    /// Fills in the part of an identity's spec that flags leave to the provider.
+    async fn complete(&self, identity: Json) -> Result<Json, IdentityError> {
+        Ok(identity)
+    }
+
     /// Opens the account that an identity's spec describes, and proves that its credentials work.
     async fn connect(
         &self,
@@ -107,6 +113,11 @@ pub trait Account: Send + Sync {
     /// Every zone of the account, or `None` where the provider cannot tell.
     async fn all_zones(&self) -> Result<Option<Vec<ExternalZone>>, Error> {
         Ok(None)
+    }
+
+    /// The tags of each of these zones, in their order.
+    async fn tags(&self, zones: &[ExternalZone]) -> Result<Vec<Labels>, Error> {
+        Ok(vec![Labels::new(); zones.len()])
     }
 
     /// Present where zones can be created and deleted.

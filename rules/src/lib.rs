@@ -4,6 +4,7 @@ pub mod admission;
 pub mod cel;
 pub mod class;
 pub mod condition;
+pub mod domain_filter;
 pub mod fault;
 pub mod grant;
 pub mod holder;
@@ -20,6 +21,7 @@ pub mod record_set;
 pub mod registry;
 pub mod schema;
 pub mod selector;
+pub mod shorthand;
 pub mod source;
 pub mod zone;
 

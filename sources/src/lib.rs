@@ -27,10 +27,11 @@ use zonewarden_rules::object::{Labels, ObjectKey};
 use zonewarden_rules::record::Key;
 use zonewarden_rules::source::{Endpoint, Note, Offer, Output};
 
-pub use flags::Flags;
+pub use flags::{Flags, Shaping};
 pub use object::Object;
 pub use resource::Resource;
 
+use flags::Shape;
 use input::Input;
 use kinds::Cluster;
 use object::Content;
@@ -40,6 +41,7 @@ use template::Templates;
 /// The sources that the flags chose, ready to read objects.
 pub struct Sources {
     flags: Flags,
+    shape: Shape,
     templates: Templates,
     resources: Vec<Resource>,
     /// What each of `resources` is watched for.
@@ -70,20 +72,33 @@ impl Sources {
         Ok(Self {
             templates: Templates::new(&flags)?,
             flags,
+            shape: Shape::default(),
             resources,
             roles,
         })
     }
 
+    pub fn shaped_by(self, shaping: &Shaping) -> Self {
+        Self {
+            shape: shaping.shape(),
+            ..self
+        }
+    }
+
     /// Text that differs whenever the flags could publish something different.
     pub fn settings(&self) -> String {
         // Derived, so that a new flag cannot be left out.
-        format!("{:?}", self.flags)
+        format!("{:?}{}", self.flags, self.shape.settings())
     }
 
-    /// Whether the flags let sources publish this record.
+    /// Whether the flags let sources publish this record in a Zone of `--provider`.
     pub fn manages(&self, key: &Key) -> bool {
-        self.flags.manages(key.kind)
+        self.flags.manages(key.kind) && self.takes_host(&key.name)
+    }
+
+    /// Whether a host passes the domain filter, which holds in the Zones of `--provider`.
+    pub fn takes_host(&self, host: &Name) -> bool {
+        self.shape.filter.matches(host)
     }
 
     /// What to watch. One kind may be listed twice: to publish, and to be looked up.
@@ -138,7 +153,11 @@ impl Sources {
         domain: &Name,
         zone_data: Option<&Json>,
     ) -> Result<Vec<Offer>, Note> {
-        offer::offers(&self.flags, endpoint, provider, domain, zone_data)
+        let mut offers = offer::offers(&self.flags, endpoint, provider, domain, zone_data)?;
+        for offer in &mut offers {
+            self.shape.adjust(offer, provider);
+        }
+        Ok(offers)
     }
 }
 

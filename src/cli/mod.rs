@@ -1,13 +1,19 @@
 //! The command line.
 
+mod foreign;
 mod mode;
+mod provider;
 mod registry;
+mod syntax;
 
+use std::ffi::OsString;
+use std::iter::once;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use url::Url;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::source::Policy;
@@ -15,6 +21,9 @@ use zonewarden_rules::source::Policy;
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///
 /// With no command, runs the admission webhook and the controllers.
+///
+/// Flags are written as ExternalDNS's: --no-NAME turns a switch off, and each has a variable, such
+/// as EXTERNAL_DNS_LOG_LEVEL, with a line for each item of a list.
 #[derive(Debug, Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 pub struct Cli {
@@ -22,6 +31,54 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub serve: Serve,
+}
+
+impl Cli {
+    /// Reads this process's arguments and variables, or exits and says why it cannot.
+    pub fn read() -> Self {
+        let text = |word: OsString| word.to_string_lossy().into_owned();
+        let arguments: Vec<String> = std::env::args_os().skip(1).map(text).collect();
+        let variables = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+        Self::read_from(&arguments, &variables.collect::<Vec<_>>())
+            .unwrap_or_else(|error| error.exit())
+    }
+
+    fn read_from(
+        arguments: &[String],
+        variables: &[(String, String)],
+    ) -> Result<Self, clap::Error> {
+        let parse = |arguments: &[String]| {
+            Self::try_parse_from(once("zonewarden").chain(arguments.iter().map(String::as_str)))
+        };
+        let asks = |word: &&String| ["-h", "--help", "-V", "--version"].contains(&word.as_str());
+        if arguments.first().is_some_and(|word| !word.starts_with('-')) {
+            return parse(arguments);
+        } else if let Some(question) = arguments.iter().find(asks) {
+            return parse(std::slice::from_ref(question));
+        }
+        let mut command = Self::command();
+        let rewritten = syntax::rewrite(&command, arguments, variables)
+            .map_err(|message| command.error(ErrorKind::InvalidValue, message))?;
+        let mut cli = parse(&rewritten.arguments).map_err(|mut error| {
+            let shown = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+            let flag = shown
+                .as_deref()
+                .and_then(|it| it.split(' ').next()?.strip_prefix("--"));
+            if let Some((_, variable)) = rewritten
+                .variables
+                .iter()
+                .find(|(name, _)| Some(&**name) == flag)
+            {
+                error.insert(
+                    ContextKind::InvalidArg,
+                    ContextValue::String(variable.clone()),
+                );
+            }
+            error
+        })?;
+        cli.serve.ignored = rewritten.ignored;
+        Ok(cli)
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -74,7 +131,7 @@ pub struct Serve {
     pub provider_rate_percent: u8,
 
     /// The least severe messages to log: error, warn, info, debug or trace
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = level)]
     pub log_level: tracing::Level,
 
     /// How to write the log, which goes to standard error
@@ -90,10 +147,20 @@ pub struct Serve {
     pub mode: mode::Mode,
 
     #[command(flatten)]
+    pub provider: provider::ProviderFlags,
+
+    #[command(flatten)]
+    pub shaping: zonewarden_sources::Shaping,
+
+    #[command(flatten)]
     pub ownership: registry::Ownership,
 
     #[command(flatten)]
     pub sources: zonewarden_sources::Flags,
+
+    /// The flags and variables that were given and have no effect.
+    #[arg(skip)]
+    pub ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -142,6 +209,16 @@ fn namespace(text: &str) -> Result<String, String> {
     is_name
         .then(|| text.into())
         .ok_or_else(|| "a namespace is lower-case letters, digits and hyphens".into())
+}
+
+fn level(text: &str) -> Result<tracing::Level, &'static str> {
+    match text {
+        "panic" | "fatal" => Ok(tracing::Level::ERROR),
+        "warning" => Ok(tracing::Level::WARN),
+        _ => text
+            .parse()
+            .map_err(|_| "give error, warn, info, debug or trace"),
+    }
 }
 
 fn policy(text: &str) -> Result<Policy, &'static str> {

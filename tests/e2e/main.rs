@@ -16,6 +16,7 @@ mod providers;
 mod records;
 mod rivals;
 mod route53;
+mod shorthand;
 mod sources;
 mod teardown;
 mod third_party;

@@ -17,6 +17,7 @@ use zonewarden_providers::{Account, IdentityError};
 use zonewarden_rules::condition::{State, stamp};
 use zonewarden_rules::object::{Identity, ObjectKey};
 use zonewarden_rules::plan::batch::backoff;
+use zonewarden_rules::shorthand::IN_MEMORY;
 
 use super::IdentityKey;
 use crate::caches::BuiltIn;
@@ -146,6 +147,9 @@ impl Checker<'_> {
     ) -> Result<Result<Arc<dyn Account>, IdentityError>, Error> {
         let adapter = &self.provider.adapter;
         let secret = match adapter.secret_ref(&identity.spec) {
+            Ok(Some(reference)) if reference.name == IN_MEMORY => {
+                self.engine.credential_from_flags(identity).await
+            }
             Ok(Some(reference)) => {
                 self.read_secret(&identity.metadata.namespace, &reference)
                     .await?

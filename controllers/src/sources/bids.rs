@@ -42,6 +42,11 @@ impl Engine {
         else {
             return Bidding::default();
         };
+        if entries.is_empty() && self.is_unnamed(zone) {
+            return Bidding::default();
+        }
+        let is_filtered =
+            self.is_from_flags(zone) && !self.caches.sources.sources.takes_host(&host);
         let survey = self.surveys.latest();
         // One look, so that a holder's bid and its standing are from the same moment.
         let (publications, grace, settled, mute) = {
@@ -56,7 +61,11 @@ impl Engine {
             let holders = entries.iter().flat_map(|entry| entry.order.holders());
             let mute: Vec<&Holder> = holders.filter(is_mute).collect();
             (
-                registry.naming(&host),
+                if is_filtered {
+                    Vec::new()
+                } else {
+                    registry.naming(&host)
+                },
                 registry.grace(&host),
                 registry.settled.is_some(),
                 mute,
@@ -75,9 +84,10 @@ impl Engine {
         let climate = Climate {
             policy: self.settings.policy,
             settled,
-            familiar: survey
-                .as_ref()
-                .is_some_and(|survey| stored.is_some() && survey.fingerprint.as_deref() == stored),
+            familiar: !is_filtered
+                && survey.as_ref().is_some_and(|survey| {
+                    stored.is_some() && survey.fingerprint.as_deref() == stored
+                }),
             in_grace: grace.is_some(),
             evacuating: self.consents.is_evacuating(zone),
             inherits: zone.registry(&self.settings.namespace).is_some(),

@@ -62,6 +62,19 @@ impl From<Zone> for ExternalZone {
 }
 
 impl Account {
+    async fn list(&self, filter: &[(&str, &str)]) -> Result<Vec<ExternalZone>, Error> {
+        let listing = Listing {
+            client: &self.client,
+            path: "zones",
+            query: &[filter, &[("per_page", "50")]].concat(),
+        };
+        let (zones, _) = listing.all().await?;
+        Ok(zones
+            .into_iter()
+            .filter_map(|zone| self.admit(zone))
+            .collect())
+    }
+
     fn admit(&self, zone: Zone) -> Option<ExternalZone> {
         (self.confined_to.is_none() || self.confined_to == zone.account.id).then(|| zone.into())
     }
@@ -84,14 +97,13 @@ impl crate::Account for Account {
     }
 
     async fn find_zones(&self, domain: &Name) -> Result<Vec<ExternalZone>, Error> {
-        let listing = Listing {
-            client: &self.client,
-            path: "zones",
-            query: &[("name", domain.as_str()), ("per_page", "50")],
-        };
-        let (zones, _) = listing.all().await?;
-        let zones = zones.into_iter().filter_map(|zone| self.admit(zone));
-        Ok(zones.filter(|zone| zone.domain == *domain).collect())
+        let mut zones = self.list(&[("name", domain.as_str())]).await?;
+        zones.retain(|zone| zone.domain == *domain);
+        Ok(zones)
+    }
+
+    async fn all_zones(&self) -> Result<Option<Vec<ExternalZone>>, Error> {
+        self.list(&[]).await.map(Some)
     }
 
     fn zones(&self) -> Option<&dyn Zones> {

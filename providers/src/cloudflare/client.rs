@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{HeaderValue, RETRY_AFTER};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, redirect, retry};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -45,6 +45,8 @@ pub struct Endpoint {
 pub struct Client {
     pub endpoint: Endpoint,
     pub token: Arc<str>,
+    /// The user, if `token` is a global API key.
+    pub email: Option<Arc<str>>,
     /// Each request counts against all of these.
     pub budgets: Vec<Arc<Budget>>,
 }
@@ -139,9 +141,17 @@ impl Client {
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let Endpoint { http, base_url } = &self.endpoint;
-        // This marks the header as sensitive.
-        http.request(method, format!("{base_url}/{path}"))
-            .bearer_auth(&self.token)
+        let request = http.request(method, format!("{base_url}/{path}"));
+        match (&self.email, HeaderValue::from_str(&self.token)) {
+            (Some(email), Ok(mut key)) => {
+                key.set_sensitive(true);
+                request
+                    .header("x-auth-email", &**email)
+                    .header("x-auth-key", key)
+            }
+            // This marks the header as sensitive.
+            _ => request.bearer_auth(&self.token),
+        }
     }
 
     async fn call<T: DeserializeOwned>(

@@ -99,12 +99,13 @@ impl Provider for Cloudflare {
         secret: &[u8],
     ) -> Result<Arc<dyn Account>, IdentityError> {
         let confined_to = parse(identity)?.account_id;
-        let token = token::read(secret)?;
+        let (email, token) = token::read(secret)?;
         let endpoint = self.endpoint.get_or_init(|| Endpoint::new(&self.base_url));
         let mut client = Client {
             endpoint: endpoint.clone()?,
             budgets: vec![self.budget(&digest(token, 16))],
             token: token.into(),
+            email: email.map(Into::into),
         };
         let reach = token::discover(&client, confined_to.as_deref()).await?;
         // Only a token that is seen to reach an account may spend, or pause, that account's budget.

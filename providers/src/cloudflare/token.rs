@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 use zonewarden_crds::Reason;
 
@@ -14,6 +15,8 @@ use super::is_id;
 use crate::{Error, IdentityError};
 
 const USER_VERIFY: &str = "user/tokens/verify";
+/// A global API key has no status, and is good if it can read its user.
+const KEY_VERIFY: &str = "user";
 
 /// What is known of a working token.
 pub struct Reach {
@@ -32,15 +35,20 @@ struct Verification {
 
 impl Reach {
     pub fn is_users(&self) -> bool {
-        self.verify == USER_VERIFY
+        [USER_VERIFY, KEY_VERIFY].contains(&self.verify.as_str())
     }
 }
 
 /// The token in a Secret, without the line break that an editor or `echo` leaves.
-pub fn read(secret: &[u8]) -> Result<&str, IdentityError> {
+/// `EMAIL:KEY` is a global API key, and gives its user too.
+pub fn read(secret: &[u8]) -> Result<(Option<&str>, &str), IdentityError> {
     str::from_utf8(secret.trim_ascii())
         .ok()
         .filter(|token| !token.is_empty() && token.bytes().all(|c| c.is_ascii_graphic()))
+        .map(|text| match text.rsplit_once(':') {
+            Some((email, key)) if email.contains('@') && !key.is_empty() => (Some(email), key),
+            _ => (None, text),
+        })
         .ok_or_else(|| IdentityError {
             reason: Reason::CredentialUnavailable,
             message: "the Secret's key must hold the API token alone, with no spaces".into(),
@@ -48,7 +56,8 @@ pub fn read(secret: &[u8]) -> Result<&str, IdentityError> {
 }
 
 pub async fn discover(client: &Client, given: Option<&str>) -> Result<Reach, IdentityError> {
-    let is_users = is_known_at(client, USER_VERIFY).await?;
+    let user_verify = client.email.as_ref().map_or(USER_VERIFY, |_| KEY_VERIFY);
+    let is_users = is_known_at(client, user_verify).await?;
     let (reached, is_all) = match given {
         Some(_) if !is_users => Default::default(),
         _ => accounts(client).await?,
@@ -58,7 +67,7 @@ pub async fn discover(client: &Client, given: Option<&str>) -> Result<Reach, Ide
         let sole = first.filter(|_| is_all && reached.len() == 1);
         let proven = given.filter(|id| reached.contains(*id)).or(first);
         return Ok(Reach {
-            verify: USER_VERIFY.into(),
+            verify: user_verify.into(),
             home: given.or(sole).map(Into::into),
             proven: proven.map(Into::into),
         });
@@ -80,6 +89,14 @@ pub async fn check(client: &Client, verify: &str) -> Result<(), IdentityError> {
 
 /// A token that is known but not active is an error.
 async fn is_known_at(client: &Client, verify: &str) -> Result<bool, IdentityError> {
+    if client.email.is_some() {
+        let user = unless_refused(client.get::<IgnoredAny>(KEY_VERIFY, &[]).await)?;
+        return user.map(|_| true).ok_or_else(|| IdentityError {
+            reason: Reason::AccessTokenInvalid,
+            message: "Cloudflare does not accept the API key; check it and its user's address"
+                .into(),
+        });
+    }
     let Some(reply) = unless_refused(client.get::<Verification>(verify, &[]).await)? else {
         return Ok(false);
     };

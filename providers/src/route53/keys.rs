@@ -43,18 +43,15 @@ struct Source {
 
 impl Keys {
     pub async fn obtain(spec: Route53IdentitySpec) -> Result<Self, IdentityError> {
-        let timeouts = TimeoutConfig::builder()
-            .connect_timeout(CONNECT_DEADLINE)
-            .operation_timeout(CALL_DEADLINE);
-        let config = aws_config::defaults(BehaviorVersion::latest())
-            .region(Region::new(spec.region.clone()))
-            // The SDK would send a write again whose fate it does not know, and outside the budget.
-            .retry_config(RetryConfig::disabled())
-            .timeout_config(timeouts.build())
-            .identity_cache(IdentityCache::no_cache())
-            .load()
-            .await;
+        let config = configure(&spec).await;
         Self::with_config(spec, config).await
+    }
+
+    /// The account that a spec leads to, whichever it names.
+    pub async fn account_of(spec: Route53IdentitySpec) -> Result<String, IdentityError> {
+        let config = configure(&spec).await;
+        let source = Source { spec, config };
+        source.account(source.unchecked().await?).await
     }
 
     pub async fn with_config(
@@ -120,6 +117,12 @@ impl Keys {
 
 impl Source {
     async fn credentials(&self) -> Result<Credentials, IdentityError> {
+        let credentials = self.unchecked().await?;
+        self.check_account(credentials.clone()).await?;
+        Ok(credentials)
+    }
+
+    async fn unchecked(&self) -> Result<Credentials, IdentityError> {
         let mut credentials = self.runtime().await.ok_or_else(|| IdentityError {
             reason: Reason::CredentialUnavailable,
             message: "the AWS SDK gets no credentials in Zonewarden's pod; give its service \
@@ -129,7 +132,6 @@ impl Source {
         for role in &self.spec.assume_role_chain {
             credentials = self.assume(role, credentials).await?;
         }
-        self.check_account(credentials.clone()).await?;
         Ok(credentials)
     }
 
@@ -172,7 +174,7 @@ impl Source {
         ))
     }
 
-    async fn check_account(&self, credentials: Credentials) -> Result<(), IdentityError> {
+    async fn account(&self, credentials: Credentials) -> Result<String, IdentityError> {
         let rejected = |code: &str| IdentityError {
             reason: Reason::CredentialRejected,
             message: format!(
@@ -182,8 +184,12 @@ impl Source {
         };
         let answer = self.sts(credentials).get_caller_identity().send().await;
         let answer = answer.map_err(|error| Failure::from(error).of_identity(rejected))?;
-        let (reached, wanted) = (answer.account().unwrap_or("unknown"), &self.spec.account_id);
-        if reached == wanted {
+        Ok(answer.account().unwrap_or("unknown").into())
+    }
+
+    async fn check_account(&self, credentials: Credentials) -> Result<(), IdentityError> {
+        let (reached, wanted) = (self.account(credentials).await?, &self.spec.account_id);
+        if reached == *wanted {
             return Ok(());
         }
         Err(IdentityError {
@@ -199,4 +205,18 @@ impl Source {
         let config = aws_sdk_sts::config::Builder::from(&self.config);
         aws_sdk_sts::Client::from_conf(config.credentials_provider(credentials).build())
     }
+}
+
+async fn configure(spec: &Route53IdentitySpec) -> SdkConfig {
+    let timeouts = TimeoutConfig::builder()
+        .connect_timeout(CONNECT_DEADLINE)
+        .operation_timeout(CALL_DEADLINE);
+    aws_config::defaults(BehaviorVersion::latest())
+        .region(Region::new(spec.region.clone()))
+        // The SDK would send a write again whose fate it does not know, and outside the budget.
+        .retry_config(RetryConfig::disabled())
+        .timeout_config(timeouts.build())
+        .identity_cache(IdentityCache::no_cache())
+        .load()
+        .await
 }

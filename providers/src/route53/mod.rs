@@ -65,6 +65,11 @@ impl Provider for Route53 {
         parse(identity).map(|_| None)
     }
 
+    async fn complete(&self, mut identity: Json) -> Result<Json, IdentityError> {
+        identity["accountID"] = Keys::account_of(parse(&identity)?).await?.into();
+        Ok(identity)
+    }
+
     async fn connect(&self, identity: &Json, _: &[u8]) -> Result<Arc<dyn Account>, IdentityError> {
         let keys = Keys::obtain(parse(identity)?).await?;
         let allowance = self.allowances.get(keys.account(), || {

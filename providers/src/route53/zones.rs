@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use aws_sdk_route53::types::{DelegationSet, HostedZone, Tag, TagResourceType};
 use serde_json::{Value as Json, json};
 use zonewarden_rules::name::Name;
+use zonewarden_rules::object::Labels;
 
 use super::api::{Api, Cost};
 use super::records::ZoneRecords;
@@ -13,6 +14,9 @@ use super::text;
 use crate::{Account, Error, ExternalZone, IdentityError, Records, Zones};
 
 const TAGS_PER_CALL: usize = 10;
+const ZONES_PER_TAG_CALL: usize = 10;
+/// More pages of zones than this are taken for a fault, so that a listing always ends.
+const MAX_PAGES: usize = 1000;
 
 pub struct HostedZones(pub Arc<Api>);
 
@@ -54,6 +58,55 @@ impl Account for HostedZones {
             }
             from = page.next_hosted_zone_id;
         }
+    }
+
+    async fn all_zones(&self) -> Result<Option<Vec<ExternalZone>>, Error> {
+        let mut found = Vec::new();
+        let mut from: Option<String> = None;
+        for _ in 0..MAX_PAGES {
+            let page = self.0.send(Cost::Plain, |client| {
+                client.list_hosted_zones().set_marker(from.clone()).send()
+            });
+            let page = page
+                .await
+                .map_err(|failure| failure.of_call("ListHostedZones"))?;
+            // The zones of another AWS service, such as Cloud Map, take no changes from us.
+            let zones = page.hosted_zones.into_iter();
+            let zones = zones.filter(|zone| zone.linked_service.is_none());
+            found.extend(zones.map(|zone| external(zone, None)));
+            if !page.is_truncated {
+                return Ok(Some(found));
+            } else if page.next_marker.is_none() || page.next_marker == from {
+                break;
+            }
+            from = page.next_marker;
+        }
+        Err(incomplete())
+    }
+
+    async fn tags(&self, zones: &[ExternalZone]) -> Result<Vec<Labels>, Error> {
+        let mut all = Vec::new();
+        for zones in zones.chunks(ZONES_PER_TAG_CALL) {
+            let answer = self.0.send(Cost::Plain, |client| {
+                client
+                    .list_tags_for_resources()
+                    .resource_type(TagResourceType::Hostedzone)
+                    .set_resource_ids(Some(zones.iter().map(|zone| zone.id.clone()).collect()))
+                    .send()
+            });
+            let answer = answer
+                .await
+                .map_err(|failure| failure.of_call("ListTagsForResources"))?;
+            for zone in zones {
+                let mut sets = answer.resource_tag_sets.iter();
+                let set = sets.find(|set| set.resource_id() == Some(&zone.id));
+                let tags = set.ok_or_else(incomplete)?.tags().iter();
+                let pair =
+                    |tag: &Tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default()));
+                all.push(tags.filter_map(pair).collect());
+            }
+        }
+        Ok(all)
     }
 
     fn zones(&self) -> Option<&dyn Zones> {

@@ -2,6 +2,7 @@
 
 mod network;
 mod selector;
+mod shaping;
 mod values;
 
 use clap::{Args, ValueEnum};
@@ -12,6 +13,7 @@ use zonewarden_rules::record::Value;
 use crate::Error;
 use network::Network;
 use selector::Selector;
+pub use shaping::{Shape, Shaping};
 use values::Unstructured;
 
 const PREFIX: &str = "external-dns.kubernetes.io/";

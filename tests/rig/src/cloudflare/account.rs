@@ -43,9 +43,17 @@ impl Account {
             accounts: vec![self.id.clone()],
             status: "active",
             may_write: true,
+            email: None,
         };
         self.state.lock().tokens.insert(secret.clone(), token);
         secret
+    }
+
+    /// Issues a user's global API key.
+    pub fn api_key(&self, email: &str) -> String {
+        let key = self.token(TokenKind::User);
+        self.edit_token(&key, |token| token.email = Some(email.into()));
+        key
     }
 
     /// Lets another account's user token reach this account too.

@@ -37,7 +37,12 @@ impl State {
         let path: Vec<&str> = request.path.split('/').skip(1).collect();
         let verified = json!({"result": {"id": token.id, "status": token.status}});
         match (request.method, &path[..]) {
-            ("GET", ["user", "tokens", "verify"]) if token.is_users() => Ok(verified),
+            ("GET", ["user"]) if token.email.is_some() => {
+                Ok(json!({"result": {"id": token.id, "email": token.email}}))
+            }
+            ("GET", ["user", "tokens", "verify"]) if token.is_users() && token.email.is_none() => {
+                Ok(verified)
+            }
             ("GET", ["accounts", id, "tokens", "verify"])
                 if !token.is_users() && token.accounts[0] == *id =>
             {

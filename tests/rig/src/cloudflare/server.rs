@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::{
     Call, Effect,
     api::Request,
-    state::{AccountState, Refusal, State, refuse},
+    state::{AccountState, Refusal, State, Token, refuse},
 };
 
 pub const PREFIX: &str = "/client/v4";
@@ -39,10 +39,14 @@ async fn serve(
     (method, uri, headers): (Method, Uri, HeaderMap),
     body: Bytes,
 ) -> Response {
-    let bearer = headers.get(header::AUTHORIZATION);
-    let secret = bearer.and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let text = |name: &str| headers.get(name)?.to_str().ok();
+    let bearer = text("authorization").and_then(|value| value.strip_prefix("Bearer "));
+    let secret = bearer.or(text("x-auth-key"));
     let token = secret.and_then(|secret| state.lock().tokens.get(secret).cloned());
-    let Some(token) = token else {
+    let email = text("x-auth-email").filter(|_| bearer.is_none());
+    let is_as_issued =
+        |token: &Token| token.email.as_deref() == email && email.is_some() != bearer.is_some();
+    let Some(token) = token.filter(is_as_issued) else {
         return envelope(refuse(401, 1000, "Invalid API Token"));
     };
     let request = Request {

@@ -55,6 +55,8 @@ pub struct Token {
     pub accounts: Vec<String>,
     pub status: &'static str,
     pub may_write: bool,
+    /// The user, if it is a global API key.
+    pub email: Option<String>,
 }
 
 /// An answer with `success: false`.

@@ -101,6 +101,8 @@ fn parse(method: &Method, uri: &Uri, body: &str) -> Option<Call> {
         }
         (method, ["2013-04-01", rest @ ..]) => match (method, rest) {
             ("POST", ["hostedzone"]) => ("CreateHostedZone", ""),
+            ("GET", ["hostedzone"]) => ("ListHostedZones", ""),
+            ("POST", ["tags", "hostedzone"]) => ("ListTagsForResources", ""),
             ("GET", ["hostedzonesbyname"]) => ("ListHostedZonesByName", ""),
             ("GET", ["hostedzone", id]) => ("GetHostedZone", *id),
             ("DELETE", ["hostedzone", id]) => ("DeleteHostedZone", *id),
@@ -156,6 +158,8 @@ fn perform(cloud: &mut Cloud, caller: &str, call: &Call) -> Answer {
     match call.action {
         "CreateHostedZone" => zones::create(account, input),
         "ListHostedZonesByName" => Ok(zones::list_by_name(account, input)),
+        "ListHostedZones" => Ok(zones::list(account, input)),
+        "ListTagsForResources" => zones::list_tags_of_many(account, input),
         "GetHostedZone" => zones::get(account, id),
         "DeleteHostedZone" => zones::delete(account, id),
         "ListResourceRecordSets" => account.zone(id)?.sets.page(input),

@@ -9,15 +9,17 @@ use quick_xml::{
 use serde_json::{Map, Value};
 
 /// Each list, and the name of its members.
-const LISTS: [(&str, &str); 9] = [
+const LISTS: [(&str, &str); 11] = [
     ("AddTags", "Tag"),
     ("Changes", "Change"),
     ("HostedZones", "HostedZone"),
     ("Messages", "Message"),
     ("NameServers", "NameServer"),
     ("RemoveTagKeys", "Key"),
+    ("ResourceIds", "ResourceId"),
     ("ResourceRecordSets", "ResourceRecordSet"),
     ("ResourceRecords", "ResourceRecord"),
+    ("ResourceTagSets", "ResourceTagSet"),
     ("Tags", "Tag"),
 ];
 const NOT_TEXT: [&str; 6] = [

@@ -13,6 +13,7 @@ use crate::Manifest;
 
 const ZONES_PER_PAGE: usize = 100;
 const TAGS_PER_CALL: usize = 10;
+const ZONES_PER_TAG_CALL: usize = 10;
 const TAGS_PER_ZONE: usize = 50;
 
 pub fn create(account: &mut Account, input: &Value) -> Answer {
@@ -83,6 +84,20 @@ pub fn delete(account: &mut Account, id: &str) -> Answer {
     Ok(batch::note_change(account))
 }
 
+pub fn list(account: &Account, input: &Value) -> Value {
+    let mut zones: Vec<_> = account.zones.iter().collect();
+    zones.retain(|(id, _)| id.as_str() >= input.text("/marker"));
+    zones.sort_by_key(|(id, _)| *id);
+    let next = zones.get(ZONES_PER_PAGE).map(|(id, _)| id);
+    let page = zones.iter().take(ZONES_PER_PAGE);
+    json!({
+        "HostedZones": page.map(|(id, zone)| describe(id, zone)).collect::<Vec<_>>(),
+        "IsTruncated": next.is_some(),
+        "NextMarker": next,
+        "MaxItems": ZONES_PER_PAGE,
+    })
+}
+
 pub fn list_by_name(account: &Account, input: &Value) -> Value {
     let start = syntax::name(input.text("/dnsname"))
         .map(|name| sort_key(&name))
@@ -119,6 +134,20 @@ pub fn list_tags(zone: &Zone) -> Value {
         .map(|(key, value)| json!({"Key": key, "Value": value}))
         .collect();
     json!({"ResourceTagSet": {"ResourceType": "hostedzone", "Tags": tags}})
+}
+
+pub fn list_tags_of_many(account: &mut Account, input: &Value) -> Answer {
+    let ids = xml::items(&input["ResourceIds"]);
+    if !(1..=ZONES_PER_TAG_CALL).contains(&ids.len()) {
+        return Err(Refusal::invalid("A request names 1 to 10 resources"));
+    }
+    let mut sets = Vec::new();
+    // No order is promised.
+    for id in ids.iter().rev() {
+        let set = list_tags(account.zone(id.text(""))?)["ResourceTagSet"].take();
+        sets.push(set.with(json!({"ResourceId": id})));
+    }
+    Ok(json!({"ResourceTagSets": sets}))
 }
 
 pub fn change_tags(zone: &mut Zone, input: &Value) -> Answer {
