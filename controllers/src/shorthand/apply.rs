@@ -1,7 +1,9 @@
 //! Writes the objects that the flags stand for, and freezes the Zones that they no longer name.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
+use tokio::time::sleep;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::shorthand::{LABEL, Service, Step, Wanted, freeze, made_for};
@@ -12,8 +14,10 @@ use crate::engine::Engine;
 use crate::events::{Tone, reference};
 use crate::store::{Cached, Error, Store};
 
-/// How often a write is made again at once because its object had changed.
-const ATTEMPTS: usize = 10;
+/// How often a write is tried while its object keeps changing, and how long the watch gets to
+/// bring each change.
+const ATTEMPTS: usize = 20;
+const PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Eq, PartialEq)]
 enum Outcome {
@@ -119,7 +123,7 @@ impl Engine {
                     tracing::info!("{verb} {kind} {key} from the flags");
                     return Ok(Outcome::Written);
                 }
-                Err(Error::Outdated(_)) => store.refresh(key).await.map_err(|why| failed(&why))?,
+                Err(Error::Outdated(_)) => sleep(PAUSE).await,
                 Err(why) => return Err(failed(&why)),
             }
         }
