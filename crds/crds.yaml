@@ -1825,6 +1825,143 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: libdnsidentities.libdns.dns.appthrust.io
+spec:
+  group: libdns.dns.appthrust.io
+  names:
+    categories:
+    - dns
+    kind: LibdnsIdentity
+    plural: libdnsidentities
+    singular: libdnsidentity
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.vendor
+      name: Vendor
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          LibdnsIdentity names a DNS vendor, and the Secret that gives access to an
+          account there.
+        properties:
+          spec:
+            description: The vendor and its configuration.
+            properties:
+              configSecretRef:
+                description: Where the vendor's configuration is kept, as one JSON object.
+                properties:
+                  key:
+                    description: The key that holds the credential.
+                    type: string
+                  name:
+                    description: Name of the Secret.
+                    type: string
+                required:
+                - key
+                - name
+                type: object
+              vendor:
+                description: >-
+                  One of digitalocean, dnsimple, exoscale, gandi, godaddy, hetzner, linode, ovh,
+                  powerdns, scaleway and transip.
+                minLength: 1
+                type: string
+            required:
+            - configSecretRef
+            - vendor
+            type: object
+          status:
+            description: The result of checking the credentials.
+            properties:
+              account:
+                description: What the credentials reach.
+                properties:
+                  id:
+                    description: The account's ID, or the server's address.
+                    type: string
+                required:
+                - id
+                type: object
+              conditions:
+                description: "Accepted: whether the spec is valid. Ready: whether the provider takes the credentials."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: LibdnsIdentity
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: rfc2136identities.rfc2136.dns.appthrust.io
 spec:
   group: rfc2136.dns.appthrust.io

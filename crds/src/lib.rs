@@ -8,6 +8,7 @@ pub mod common;
 pub mod dns_endpoint;
 pub mod dns_record;
 pub mod identity;
+pub mod libdns;
 pub mod provider;
 pub mod reason;
 pub mod record_set;
@@ -42,6 +43,7 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         record_set::RecordSet::crd(),
         zone_unit::ZoneUnit::crd(),
         cloudflare::CloudflareIdentity::crd(),
+        libdns::LibdnsIdentity::crd(),
         rfc2136::Rfc2136Identity::crd(),
         route53::Route53Identity::crd(),
         webhook::WebhookIdentity::crd(),

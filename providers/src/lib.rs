@@ -6,6 +6,7 @@
 pub mod budget;
 pub mod cloudflare;
 mod error;
+pub mod libdns;
 pub mod rehearsal;
 pub mod rfc2136;
 pub mod route53;
@@ -36,6 +37,7 @@ pub struct Settings {
 pub fn built_in(settings: Settings) -> Vec<Arc<dyn Provider>> {
     vec![
         Arc::new(cloudflare::Cloudflare::new(settings)),
+        Arc::new(libdns::Libdns),
         Arc::new(rfc2136::Rfc2136),
         Arc::new(route53::Route53::new(settings)),
         Arc::new(webhook::Webhook::default()),

@@ -1,4 +1,4 @@
-{{- $providers := list "cloudflare" "rfc2136" "route53" "webhook" -}}
+{{- $providers := list "cloudflare" "libdns" "rfc2136" "route53" "webhook" -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
