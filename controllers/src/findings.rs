@@ -22,10 +22,21 @@ impl Engine {
                 Job::Sources(_) | Job::Domain(_) => "sources".into(),
                 Job::Provider(key) => format!("Provider {key}"),
                 Job::Class(key) => format!("ZoneClass {key}"),
-                _ => format!("Zone {}", job.group()),
+                Job::Zone(key) => format!("Zone {key}"),
+                Job::Name(slot) | Job::Reports(slot) => {
+                    format!("{} in Zone {}", slot.name.as_relative(), slot.zone)
+                }
             };
             Trouble::new(subject, "ClusterRequestFailed", why)
         }));
+        let shorthand = self.shorthand.failure.lock().clone();
+        failures.extend(shorthand.map(|why| Trouble::new("--provider", "NotApplied", why)));
+        let zones = caches.zones.all();
+        let strays = zones.iter().flat_map(|zone| {
+            let key = zone.metadata.key();
+            let strays = self.strays.waiting(&key).into_iter().flatten();
+            strays.map(move |stray| (key.clone(), stray))
+        });
         let mut units = caches.units.all();
         units.retain(|unit| caches.controller(&unit.spec.controller_name).is_none());
         let noted = self
@@ -37,7 +48,8 @@ impl Engine {
             notes.map(|note| Trouble::new(&publication.holder, note.reason, &note.message))
         });
         Findings {
-            zones: caches.zones.all(),
+            strays: strays.collect(),
+            zones,
             foreign_units: units,
             entries: caches.entries.all(),
             refusals: self.refusals(),

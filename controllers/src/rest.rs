@@ -11,6 +11,7 @@ use zonewarden_rules::preview::Trouble;
 use zonewarden_sources::Resource;
 
 use crate::engine::Engine;
+use crate::queue::Job;
 use crate::store::{Error, timed};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -69,17 +70,19 @@ impl Engine {
             return Some(format!("the list of {}", resource.plural));
         }
         let failed = self.failed_jobs();
-        let can_settle = unreadable.is_empty() && failed.is_empty();
-        if can_settle && self.registry.lock().settled.is_none() {
+        let is_settled = self.registry.lock().settled.is_some();
+        let has_failed = |job: &Job| failed.iter().any(|(other, _)| other == job);
+        if !is_settled && unreadable.is_empty() && !has_failed(&Job::sources()) {
             return Some("the sources to be evaluated".into());
         }
-        // What waits in the group of a job that keeps failing may well be waiting for that job.
-        let is_quiet = || {
-            self.queue
-                .is_empty_but(|job| failed.iter().any(|(other, _)| other.group() == job.group()))
+        // Some jobs come back until the sources have settled, or their zone's names are written.
+        let is_hopeless = |job: &Job| match job {
+            _ if !is_settled => true,
+            Job::Zone(zone) => failed.iter().any(|(other, _)| other.group() == zone),
+            _ => has_failed(job),
         };
         let writes = || Some("writes to the cluster".into());
-        if !is_quiet() || self.at_work.load(Ordering::Acquire) > 0 {
+        if !self.queue.is_empty_but(is_hopeless) || self.at_work.load(Ordering::Acquire) > 0 {
             return writes();
         }
         self.providers

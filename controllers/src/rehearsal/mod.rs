@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use kube::Client;
 use serde_json::Value as Json;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use zonewarden_providers::Provider;
 use zonewarden_providers::rehearsal::Stage;
 use zonewarden_rules::object::Unit;
@@ -62,13 +62,14 @@ impl Rehearsal<'_> {
             Ok(())
         };
         let late = |waiting| Unfinished::Late { waiting, limit };
-        tokio::time::timeout_at(deadline, copied)
+        timeout_at(deadline, copied)
             .await
             .map_err(|_| late("the cluster's objects".into()))?
             .map_err(Unfinished::Failed)?;
 
         let pass = async {
-            caches.catch_up(None).await;
+            let filled = timeout_at(deadline, caches.catch_up(None)).await;
+            filled.map_err(|_| late("the caches".into()))?;
             let (former_units, former_entries) = (caches.units.all(), caches.entries.all());
             let mandate = Mandate::until(deadline + NO_DRIFT_CHECKS);
             let (engine, work) = engine::start(client, caches.clone(), settings.clone(), mandate);

@@ -5,9 +5,8 @@ use std::fmt::Display;
 
 use http::{Method, StatusCode};
 use json_patch::PatchOperation;
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use zonewarden_rules::object::{Bare, Labels, ObjectKey};
+use zonewarden_rules::object::{Bare, ObjectKey};
 
 use crate::engine::now;
 
@@ -319,19 +318,29 @@ fn key_of(object: &Json) -> ObjectKey {
     ObjectKey::new(text("namespace"), text("name"))
 }
 
-/// Knows `key` and `key=value`, and refuses the other forms rather than guess.
+/// Knows `key`, `key=value` and `key in (a,b)`, and refuses negations rather than guess.
 fn selects(selector: &str, object: &str) -> Result<bool, Refusal> {
     if selector.is_empty() {
         return Ok(true);
-    } else if selector.contains(['!', '(']) {
+    } else if selector.contains('!') || selector.contains(" notin ") {
         return Err(Refusal::unsupported(format!("the selector {selector}")));
     }
-    let bare = Bare::deserialize(&mut serde_json::Deserializer::from_str(object));
-    let labels: Labels = bare.map_err(Refusal::unsupported)?.metadata.labels;
-    Ok(selector.split(',').all(|part| match part.split_once('=') {
-        Some((key, value)) => labels.get(key).is_some_and(|found| found == value),
-        None => labels.contains_key(part),
-    }))
+    let bare: Bare = serde_json::from_str(object).map_err(Refusal::unsupported)?;
+    let labels = bare.metadata.labels;
+    let mut in_list = false;
+    let mut parts = selector.split(|c| {
+        in_list = c == '(' || (in_list && c != ')');
+        c == ',' && !in_list
+    });
+    Ok(parts.all(
+        |part| match part.split_once(" in ").or(part.split_once('=')) {
+            Some((key, values)) => {
+                let mut values = values.trim_matches(['(', ')']).split(',').map(str::trim);
+                values.any(|value| labels.get(key).is_some_and(|found| found == value))
+            }
+            None => labels.contains_key(part),
+        },
+    ))
 }
 
 #[cfg(test)]
@@ -424,6 +433,7 @@ mod tests {
         assert_eq!(zones.list("", first), ["team/b"]);
         let last = || json!({"metadata": {}});
         assert_eq!(zones.list("owner=us,zone", last()), ["team/a"]);
+        assert_eq!(zones.list("owner in (them,us),zone", last()), ["team/a"]);
         assert!(zones.list("owner=them,zone", last()).is_empty());
     }
 }

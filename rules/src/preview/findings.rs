@@ -13,6 +13,7 @@ use crate::ledger::{Entry, Holder, Phase};
 use crate::name::Name;
 use crate::object::{ObjectKey, Unit};
 use crate::observed::Change;
+use crate::plan::Stray;
 use crate::record::Key;
 use crate::zone::Zone;
 
@@ -46,6 +47,8 @@ pub struct Findings {
     pub former_entries: Option<Vec<Arc<Entry>>>,
     pub effects: Vec<(Arc<Unit>, Effects)>,
     pub refusals: Vec<Refusal>,
+    /// By Zone.
+    pub strays: Vec<(ObjectKey, Stray)>,
     pub failures: Vec<Trouble>,
     pub notices: Vec<Trouble>,
 }
@@ -105,6 +108,14 @@ impl Findings {
         }
         for refusal in &self.refusals {
             zones.at(&refusal.zone).records.push(refused(refusal));
+        }
+        for (zone, stray) in &self.strays {
+            let message = "its marker has our owner ID and nothing claims it, so it stays \
+                until its deletion is approved";
+            zones.at(zone).records.push(RecordPlan {
+                holder: stray.resource.as_deref().map(Into::into),
+                ..held(&stray.key, None, message)
+            });
         }
         plan.zones = zones.into_sorted();
         for troubles in [&mut plan.failures, &mut plan.notices] {
@@ -190,6 +201,16 @@ fn changed(change: &Change, entry: Option<&Entry>) -> Option<RecordPlan> {
     })
 }
 
+fn held(key: &Key, entry: Option<&Entry>, message: &str) -> RecordPlan {
+    RecordPlan {
+        cause: Some(Cause {
+            reason: "Held".into(),
+            message: message.into(),
+        }),
+        ..record(Action::Hold, key, entry)
+    }
+}
+
 fn refused(refusal: &Refusal) -> RecordPlan {
     RecordPlan {
         action: Action::Refuse,
@@ -219,11 +240,7 @@ fn standing(entry: &Entry) -> Option<RecordPlan> {
         let message = "it has lost its claim, and stays until its deletion is approved";
         return Some(RecordPlan {
             before: data,
-            cause: Some(Cause {
-                reason: "Held".into(),
-                message: message.into(),
-            }),
-            ..record(Action::Hold, &order.key, Some(entry))
+            ..held(&order.key, Some(entry), message)
         });
     }
     let report = entry.current_report()?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use zonewarden_controllers::{Rehearsal, Settings};
@@ -17,7 +17,8 @@ use crate::world::assert_mentions;
 async fn a_dry_run_needs_nothing_installed() -> Result<()> {
     let cluster = Cluster::start().await?;
     let launcher = Launcher::new(&cluster.zonewarden_kubeconfig());
-    let bind = Bind::start(&["bare.test"]).await?;
+    let bind = Bind::builder().zone("bare.test", &left_by_external_dns());
+    let bind = bind.start().await?;
     let serial = bind.dns().serial("bare.test").await?;
 
     let real = launcher.once(&[], 1).await?;
@@ -29,8 +30,9 @@ async fn a_dry_run_needs_nothing_installed() -> Result<()> {
     let blind = launcher.once(&unserved, 1).await?;
     assert_mentions(&blind.last_word(), &["source httproutes", "NotServed"]);
 
-    repeats_and_is_healthy(&launcher).await?;
     takes_manifests_as_applied(&cluster, &bind).await?;
+    let flags = previews_a_switch(&cluster, &launcher, &bind).await?;
+    repeats_and_is_healthy(&launcher, &flags).await?;
 
     assert_eq!(cluster.zonewarden_writes()?, []);
     assert_eq!(lease(&cluster).await?, None);
@@ -38,9 +40,64 @@ async fn a_dry_run_needs_nothing_installed() -> Result<()> {
     Ok(())
 }
 
-async fn repeats_and_is_healthy(launcher: &Launcher) -> Result<()> {
+fn left_by_external_dns() -> String {
+    let marked = |name| {
+        let marker = "heritage=external-dns,external-dns/owner=us,external-dns/resource=ingress";
+        format!("{name} 300 IN A 192.0.2.1\na-{name} 300 IN TXT \"{marker}/default/{name}\"\n")
+    };
+    ["same", "edited", "gone"].map(marked).concat()
+}
+
+fn served(namespace: &str, name: &str, address: &str) -> Value {
+    let target = json!({"external-dns.kubernetes.io/target": address});
+    let web = ingress(namespace, name, &[format!("{name}.bare.test")]);
+    web.with(json!({"metadata": {"annotations": target}}))
+}
+
+/// Returns the flags that it ran with.
+async fn previews_a_switch(
+    cluster: &Cluster,
+    launcher: &Launcher,
+    bind: &Bind,
+) -> Result<Vec<String>> {
+    let objects = [
+        ("same", "192.0.2.1"),
+        ("edited", "192.0.2.2"),
+        ("new", "192.0.2.3"),
+    ];
+    let objects = objects.map(|(name, address)| served("default", name, address));
+    cluster.kube()?.create_all(&objects).await?;
+    let (key, port) = (bind.key(), bind.address().port());
+    let flags = format!(
+        "--dry-run --source=ingress --policy=sync --txt-owner-id=us --provider=rfc2136 \
+         --rfc2136-host=127.0.0.1 --rfc2136-port={port} --rfc2136-zone=bare.test \
+         --rfc2136-tsig-keyname={} --rfc2136-tsig-secret={} --rfc2136-tsig-secret-alg={}",
+        key.name, key.secret, key.algorithm
+    );
+    let flags: Vec<&str> = flags.split(' ').collect();
+    let run = launcher.once(&flags, 0).await?;
+    run.has_steps(&[
+        "adopt edited.bare.test A",
+        "adopt same.bare.test A",
+        r#"change edited.bare.test A: ["192.0.2.1"] ttl 300 -> ["192.0.2.2"] ttl 300"#,
+        r#"create a-new.bare.test TXT: ["heritage=external-dns,external-dns/owner=us,"#,
+        r#"create new.bare.test A: ["192.0.2.3"]"#,
+        "hold gone.bare.test A",
+    ]);
+    assert!(!run.log().contains(&key.secret));
+    // An empty plan must not pass for a zone that needs nothing.
+    let unknown = [&flags[..], &["--rfc2136-zone=unknown.test"]].concat();
+    assert_mentions(
+        &launcher.once(&unknown, 1).await?.log(),
+        &["INCOMPLETE", "unknown.test"],
+    );
+    Ok(flags.into_iter().map(Into::into).collect())
+}
+
+async fn repeats_and_is_healthy(launcher: &Launcher, flags: &[String]) -> Result<()> {
     let metrics = free_address()?;
-    let mut run = launcher.start(metrics, &["--dry-run", "--interval=100ms"])?;
+    let flags = flags.iter().map(String::as_str).chain(["--interval=100ms"]);
+    let mut run = launcher.start(metrics, &flags.collect::<Vec<_>>())?;
     let count = |start: &str| {
         let messages = run.messages();
         messages.iter().filter(|it| it.starts_with(start)).count()
@@ -50,11 +107,14 @@ async fn repeats_and_is_healthy(launcher: &Launcher) -> Result<()> {
         Ok(())
     })
     .await?;
-    assert_eq!(count("plan: "), 1);
+    assert_eq!(count("would create new.bare.test"), 1);
     for (path, part) in [
         ("/healthz", "ok"),
         ("/readyz", "ok"),
-        ("/metrics", "zonewarden_dry_run_failures 0"),
+        (
+            "/metrics",
+            r#"zonewarden_dry_run_records{action="create"} 2"#,
+        ),
     ] {
         let (mut stream, mut reply) = (TcpStream::connect(metrics).await?, String::new());
         let request = format!("GET {path} HTTP/1.0\r\n\r\n");
@@ -74,13 +134,12 @@ async fn takes_manifests_as_applied(cluster: &Cluster, bind: &Bind) -> Result<()
     }
     let line = <Line as clap::Parser>::parse_from(["", "--source=ingress"]);
     let site = Site::new("bare");
-    let target = json!({"external-dns.kubernetes.io/target": "192.0.2.2"});
-    let web = ingress("bare", "web", &[site.fqdn("web")]);
+
     let mut manifests = Vec::from(site.platform(bind));
     manifests.extend([
         site.zone(),
         site.a("www", "192.0.2.1"),
-        web.with(json!({"metadata": {"annotations": target}})),
+        served("bare", "web", "192.0.2.2"),
     ]);
     let providers = zonewarden_providers::Settings { request_share: 1.0 };
     let rehearsal = Rehearsal {
@@ -91,6 +150,7 @@ async fn takes_manifests_as_applied(cluster: &Cluster, bind: &Bind) -> Result<()
             identity: String::new(),
             interval: Duration::from_secs(60),
             policy: Default::default(),
+            shorthand: None,
         },
         providers: &zonewarden_providers::built_in(providers),
         sources: Sources::new(&line.sources)?,

@@ -83,6 +83,16 @@ impl Run {
         steps
     }
 
+    /// Fails unless these are the beginnings of all the steps.
+    #[track_caller]
+    fn has_steps(&self, starts: &[impl AsRef<str>]) {
+        let steps = self.steps();
+        assert_eq!(steps.len(), starts.len(), "{}", self.log());
+        for (step, start) in steps.iter().zip(starts.iter().map(AsRef::as_ref)) {
+            assert!(step.starts_with(start), "{start} is not {step}");
+        }
+    }
+
     fn last_word(&self) -> String {
         self.messages().pop().unwrap_or_default()
     }

@@ -45,10 +45,7 @@ async fn a_dry_run_shows_what_a_real_pass_then_does_and_writes_nothing() -> Resu
     let before = estate.writes().await?;
     let dry = launcher.once(&DRY, 0).await?;
     let steps = dry.steps();
-    assert_eq!(steps.len(), expected.len(), "{steps:#?}");
-    for (step, start) in steps.iter().zip(&expected) {
-        assert!(step.starts_with(start), "{start} is not {step}");
-    }
+    dry.has_steps(&expected);
     assert_mentions(
         &steps.join("\n"),
         &["(ProviderConflict)", "(NotAllowedByZone)"],
