@@ -5,6 +5,8 @@ mod mode;
 mod provider;
 mod registry;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::iter::once;

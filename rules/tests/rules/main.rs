@@ -13,4 +13,5 @@ mod providers;
 mod record_ids;
 mod record_sets;
 mod registry;
+mod shorthand;
 mod sources;
