@@ -4,6 +4,7 @@
 
 mod command;
 mod impostors;
+mod libdns;
 mod views;
 
 use std::{future::pending, time::Duration};

@@ -12,6 +12,7 @@ mod dry_run;
 mod grants;
 mod identities;
 mod ledger_loss;
+mod libdns;
 mod providers;
 mod records;
 mod rivals;

@@ -12,7 +12,7 @@ use zonewarden_rules::ledger::{Entry, Holder, Phase, Slot};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::source::route::{Covering, Route};
 use zonewarden_rules::source::tender::{Award, Bid, Climate, Standing, Tender};
-use zonewarden_rules::source::{Keep, Note, Publication};
+use zonewarden_rules::source::{Keep, Note, Publication, flat};
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::zone::view::View;
 
@@ -159,7 +159,10 @@ impl Engine {
                     domain,
                     data,
                 ) {
-                    Ok(more) => offers.extend(more),
+                    Ok(more) => {
+                        let note = flat::gather(&mut offers, endpoint, more);
+                        notes.extend(note.map(|note| (holder.clone(), note)));
+                    }
                     Err(note) => {
                         keeps = true;
                         notes.push((holder.clone(), note));

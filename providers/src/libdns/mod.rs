@@ -7,6 +7,8 @@ mod client;
 mod config;
 mod failure;
 mod record;
+#[cfg(test)]
+mod tests;
 mod vendors;
 mod write;
 mod zone;

@@ -1,5 +1,6 @@
 //! Records that come from Ingresses, Services and other objects, in place of RecordSets.
 
+pub mod flat;
 mod offer;
 pub mod route;
 pub mod tender;
