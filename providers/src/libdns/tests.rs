@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use zonewarden_crds::RecordType::{self, *};
-use zonewarden_rig::PowerDns;
-use zonewarden_rules::observed::{Change, Observed};
+use zonewarden_rig::{Dns, PowerDns};
+use zonewarden_rules::observed::{Change, Observed, Query, Snapshot};
 use zonewarden_rules::record::{Data, Key, Value};
 
 use super::client::{Held, Verb};
@@ -209,4 +209,31 @@ async fn a_call_that_powerdns_refuses_or_that_is_stale_leaves_the_zone_as_it_was
     drop(pdns);
     let error = zone.list().await.unwrap_err();
     assert!(matches!(error, Error::Unavailable(_)), "{error:?}");
+}
+
+/// PowerDNS stands in for the vendors that have these quirks.
+#[tokio::test]
+async fn a_set_is_edited_by_record_and_a_zone_is_proved_by_its_apex() {
+    let quirky = Box::leak(Box::new(Vendor {
+        quirks: &[Quirk::ByRecord, Quirk::HidesMissingZone],
+        ..*vendor("powerdns")
+    }));
+    let pdns = PowerDns::start(DOMAIN).await.unwrap();
+    let client = Client::new(quirky, pdns.libdns_config().to_string().as_bytes()).unwrap();
+    let mut zone = Zone::new(client, Name::from_dotted(DOMAIN));
+    let (old, new) = (["192.0.2.1", "192.0.2.2"], ["192.0.2.2", "192.0.2.3"]);
+    zone.apply(&[change("app", A, &[], &old)]).await.unwrap();
+    zone.apply(&[change("app", A, &old, &new)]).await.unwrap();
+    let (dns, name) = (Dns::new(pdns.address()), format!("app.{DOMAIN}"));
+    dns.expect(&name, "A", &new).await.unwrap();
+
+    pdns.set("@", "NS", &[]).await.unwrap();
+    let absent = [Query {
+        name: Name::from_dotted(&name),
+        kinds: vec![Txt, Ptr],
+    }];
+    let error = zone.read(&absent).await.unwrap_err();
+    assert!(matches!(error, Error::NoZone(_)), "{error:?}");
+    pdns.set("@", "A", &old).await.unwrap();
+    assert_eq!(zone.read(&absent).await, Ok(Some(Snapshot::default())));
 }

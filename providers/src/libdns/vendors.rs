@@ -17,7 +17,7 @@ const TIMEOUT: Option<Duration> = Some(Duration::from_secs(15));
 pub struct Vendor {
     pub name: &'static str,
     pub fields: &'static [Field],
-    quirks: &'static [Quirk],
+    pub quirks: &'static [Quirk],
     /// The error goes on from "the configuration", and shows no value.
     pub build: fn(&Config) -> Result<DnsUpdater, String>,
 }
