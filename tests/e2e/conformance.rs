@@ -6,6 +6,7 @@ mod command;
 mod impostors;
 mod libdns;
 mod views;
+mod webhook_provider;
 
 use std::{future::pending, time::Duration};
 

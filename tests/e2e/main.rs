@@ -22,6 +22,7 @@ mod sources;
 mod teardown;
 mod third_party;
 mod webhook_outage;
+mod webhook_provider;
 mod world;
 mod writes;
 mod zones;

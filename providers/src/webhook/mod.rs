@@ -9,6 +9,8 @@ mod client;
 mod endpoint;
 mod filter;
 mod server;
+#[cfg(test)]
+mod tests;
 mod text;
 mod zone;
 

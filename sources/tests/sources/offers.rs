@@ -62,6 +62,19 @@ fn other_providers_get_plain_records() {
 }
 
 #[test]
+fn a_webhook_provider_gets_its_own_properties_and_those_for_all() {
+    let annotations = "@webhook-line: eu, @alias: 'true', @cloudflare-proxied: 'true'";
+    let properties = json!([
+        {"name": "alias", "value": "true"},
+        {"name": "webhook/line", "value": "eu"},
+    ]);
+    assert_eq!(
+        only("webhook", "", BALANCER, annotations).options,
+        Some(json!({"providerSpecific": properties}))
+    );
+}
+
+#[test]
 fn aws_targets_become_aliases_without_a_ttl() {
     for (flags, target, annotations, zone, health) in [
         ("", BALANCER, "@ttl: '60'", "Z35SXDOTRQ7X7K", true),

@@ -104,7 +104,7 @@ fn route53_set(mut at_name: Vec<Value>, kind: Kind) -> Result<Option<Held>> {
     }
 }
 
-fn held(ttl: u32, kind: Kind, mut values: Vec<String>, radix: u32) -> Result<Held> {
+pub fn held(ttl: u32, kind: Kind, mut values: Vec<String>, radix: u32) -> Result<Held> {
     for value in values.iter_mut().filter(|_| kind == Kind::Txt) {
         *value = unquote(value, radix).with_context(|| format!("the TXT value {value}"))?;
     }

@@ -38,6 +38,7 @@ mod tsig;
 mod usage;
 mod wait;
 mod webhook;
+pub mod webhook_provider;
 mod workloads;
 mod zonewarden;
 
