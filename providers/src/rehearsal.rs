@@ -118,6 +118,16 @@ impl Provider for Understudy<dyn Provider> {
         let stage = self.stage.clone();
         Ok(Arc::new(Understudy { real, stage }))
     }
+
+    async fn connect_guest(
+        &self,
+        identity: &Json,
+        secret: &[u8],
+    ) -> Result<Arc<dyn Account>, IdentityError> {
+        let real = self.real.connect_guest(identity, secret).await?;
+        let stage = self.stage.clone();
+        Ok(Arc::new(Understudy { real, stage }))
+    }
 }
 
 #[async_trait]
