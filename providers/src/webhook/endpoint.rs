@@ -116,9 +116,7 @@ impl Endpoint {
     }
 
     pub fn add_to(mut self, key: Key, sets: &mut Sets) {
-        if key.kind == RecordType::Txt {
-            self.targets = text::rejoin(self.targets);
-        }
+        self.targets = text::mend(key.kind, self.targets);
         if let Some(set) = sets.get_mut(&key) {
             set.more.push(self);
         } else {

@@ -50,8 +50,18 @@ pub fn write_value(value: &Value) -> String {
     }
 }
 
+/// Puts right the targets that a provider lists in a form that it would not take back.
+pub fn mend(kind: RecordType, targets: Vec<String>) -> Vec<String> {
+    match kind {
+        RecordType::Txt => rejoin(targets),
+        // ExternalDNS's library takes the final dot off a null MX (RFC 7505) too.
+        RecordType::Mx if targets == ["0 "] => vec!["0 .".into()],
+        _ => targets,
+    }
+}
+
 /// Some providers list each string of a long TXT record as a bare target of its own.
-pub fn rejoin(targets: Vec<String>) -> Vec<String> {
+fn rejoin(targets: Vec<String>) -> Vec<String> {
     let mut whole: Vec<String> = Vec::with_capacity(targets.len());
     let mut goes_on = false;
     for target in targets {
@@ -100,6 +110,11 @@ mod tests {
         ] {
             assert_eq!(write_value(&read_value(kind, listed)), written);
         }
+    }
+
+    #[test]
+    fn a_null_mx_gets_its_dot_back() {
+        assert_eq!(mend(Mx, vec!["0 ".into()]), ["0 ."]);
     }
 
     #[test]
