@@ -72,7 +72,7 @@ async fn properties_reach_it(w: &World, provider: &WebhookProvider) -> Result<()
     let sent = held("www").context("no record")?;
     assert_eq!(
         sent["providerSpecific"],
-        json!([property("a"), property("b")])
+        json!([property("b"), property("a")])
     );
     w.edit(&record, json!({"options": null})).await?;
     assert!(held("www").context("no record")?["providerSpecific"].is_null());
