@@ -4,7 +4,11 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use zonewarden_rig::cloudflare::{self, Cloudflare, Plan, TokenKind};
 use zonewarden_rig::route53::{FakeRoute53, Route53Account};
-use zonewarden_rig::{Bind, Cluster, Kube, Manifest, Site, Zonewarden, ingress, namespace};
+use zonewarden_rig::webhook_provider::{Call, WebhookProvider};
+use zonewarden_rig::{
+    Bind, Cluster, Dns, Kube, Manifest, PowerDns, Site, Zonewarden, eventually, ingress, namespace,
+    object, service_account,
+};
 
 use super::{Launcher, lease};
 use crate::world::{address, assert_mentions, binary};
@@ -18,8 +22,10 @@ struct Estate {
     bind: Bind,
     aws: Route53Account,
     cloudflare: cloudflare::Account,
-    /// On BIND, Route 53 and Cloudflare.
-    sites: [Site; 3],
+    hook: WebhookProvider,
+    pdns: PowerDns,
+    /// One on each of those.
+    sites: [Site; 5],
     /// On Route 53, with no Zone at first.
     fresh: Site,
     /// On Cloudflare, with a zone that goes with its Zone.
@@ -52,13 +58,23 @@ async fn a_dry_run_shows_what_a_real_pass_then_does_and_writes_nothing() -> Resu
     );
     assert_mentions(
         &dry.last_word(),
-        &["Zones: 5", "4 to create", "4 to delete"],
+        &["Zones: 7", "6 to create", "6 to delete"],
     );
     assert!(!dry.log().contains("updated the provider"));
     // Under other flags, a record whose object has gone is not deleted.
     let other = launcher.once(&["--dry-run", "--source=service", "--policy=sync"], 0);
     let held = r#"hold web.bind.test A: ["192.0.2.7"]"#;
     assert_mentions(&other.await?.steps().join("\n"), &[held]);
+    // A source that cannot be read fails the run, and the rest is still planned.
+    let reader = Launcher {
+        env: launcher.env.clone(),
+        ..Launcher::new(&estate.reader().await?)
+    };
+    let blind = reader.once(&DRY, 1).await?;
+    assert_mentions(&blind.last_word(), &["source ingresses", "forbidden"]);
+    let mut others = expected.clone();
+    others.retain(|step| !step.contains(" web.") && !step.contains(" theirs."));
+    blind.has_steps(&others);
     assert_eq!(estate.writes().await?, before);
 
     launcher.once(&LIVE, 0).await?;
@@ -86,18 +102,27 @@ impl Estate {
             bind: Bind::builder().zone("bind.test", foreign).start().await?,
             aws: fake.new_account(),
             cloudflare: Cloudflare::shared().account(Plan::Pro),
+            hook: WebhookProvider::start(&["hook.test"]).await?,
+            pdns: PowerDns::start("pdns.test").await?,
             sites: [
                 Site::new("bind"),
                 Site::on_route53("dry-aws"),
                 Site::on_cloudflare("dry-cf"),
+                Site {
+                    domain: "hook.test".into(),
+                    ..Site::on_webhook(Zonewarden::NAMESPACE)
+                },
+                Site::on_libdns("pdns"),
             ],
             fresh: Site::on_route53("fresh"),
             doomed: Site::on_cloudflare("doomed"),
         };
-        let (kube, [bind, aws, cloudflare]) = (&estate.kube, &estate.sites);
+        let (kube, [bind, aws, cloudflare, hook, pdns]) = (&estate.kube, &estate.sites);
         let token = estate.cloudflare.token(TokenKind::User);
         let mut objects = Vec::from(bind.platform(&estate.bind));
         objects.extend(estate.aws.platform(aws));
+        objects.extend([hook.webhook_identity(&estate.hook.url()), hook.class()]);
+        objects.extend(pdns.powerdns_platform(&estate.pdns.libdns_config()));
         objects.extend(cloudflare.cloudflare_platform(&token));
         objects.extend(estate.doomed.cloudflare_platform(&token));
         for object in &objects {
@@ -172,6 +197,31 @@ impl Estate {
         Ok(steps)
     }
 
+    /// The kubeconfig of an account that can write nothing, and cannot read Ingresses.
+    async fn reader(&self) -> Result<String> {
+        let rbac = "rbac.authorization.k8s.io/v1";
+        let own = zonewarden_crds::all().into_iter().map(|crd| crd.spec.group);
+        let groups: Vec<_> = own
+            .chain(["".into(), "apiextensions.k8s.io".into()])
+            .collect();
+        let rule = json!({"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list"]});
+        let account = json!({"kind": "ServiceAccount", "namespace": "bind", "name": "default"});
+        let role = json!({"kind": "ClusterRole", "name": "reader"});
+        let binding = json!({"roleRef": role, "subjects": [account]});
+        for object in [
+            object(rbac, "ClusterRole", "", "reader").with(json!({"rules": [rule]})),
+            object(rbac, "ClusterRoleBinding", "", "reader").with(binding),
+            service_account("bind"),
+        ] {
+            self.kube.create(&object).await?;
+        }
+        let token = self.cluster.token("bind", "default").await?;
+        let kube = self.cluster.kube_with(&token)?;
+        let zone = self.sites[0].zone();
+        eventually("the role to hold", async || kube.get(&zone).await).await?;
+        self.cluster.write_kubeconfig("reader", &token)
+    }
+
     /// What would differ after any write.
     async fn writes(&self) -> Result<Value> {
         let calls = self.aws.calls();
@@ -186,6 +236,8 @@ impl Estate {
             "bind": self.bind.dns().serial("bind.test").await?,
             "route53": calls.iter().filter(|call| !is_read(&call.action)).count(),
             "cloudflare": self.cloudflare.writes().len(),
+            "webhook": self.hook.state().count(Call::Change),
+            "libdns": self.pdns.writes_logged(),
         }))
     }
 
@@ -196,8 +248,17 @@ impl Estate {
             ("edited", &["192.0.2.2"]),
             ("gone", &[]),
         ] {
-            let [bind, aws, cloudflare] = self.sites.each_ref().map(|site| site.fqdn(name));
+            let [bind, aws, cloudflare, hook, pdns] =
+                self.sites.each_ref().map(|site| site.fqdn(name));
             self.bind.dns().expect(&bind, "A", values).await?;
+            Dns::new(self.pdns.address())
+                .expect(&pdns, "A", values)
+                .await?;
+            let record = self.hook.state().record(&hook, "A");
+            assert_eq!(
+                record.map_or(json!([]), |it| it["targets"].clone()),
+                json!(values)
+            );
             let sets = self.aws.sets_at(&hosted, &aws)?;
             let found = sets.iter().flat_map(zonewarden_rig::route53::values);
             ensure!(found.eq(values.iter().copied()), "{aws} is {sets:?}");
