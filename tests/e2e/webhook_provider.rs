@@ -97,9 +97,10 @@ async fn properties_reach_it(w: &World, provider: &WebhookProvider) -> Result<()
 
 async fn a_bad_record_fails_alone(w: &World, provider: &WebhookProvider) -> Result<()> {
     provider.state().refuses = |it| it.text("/dnsName").starts_with("c.");
-    provider.state().adjusts = |it| match it.text("/dnsName").starts_with("d.") {
-        true => Some(vec![]),
-        false => Some(vec![it.with(json!({"recordTTL": 600}))]),
+    provider.state().adjusts = |it| match it.text("/dnsName").split('.').next()? {
+        "d" => Some(vec![]),
+        "e" => Some(vec![it.with(json!({"recordTTL": 600}))]),
+        _ => Some(vec![it.clone()]),
     };
     let records = ["a", "b", "c", "d", "e"].map(|name| w.site.a(name, "192.0.2.4"));
     w.kube.create_all(&records).await?;
@@ -110,7 +111,9 @@ async fn a_bad_record_fails_alone(w: &World, provider: &WebhookProvider) -> Resu
         };
         w.kube.wait_for(record, condition).await?;
     }
-    provider.state().adjusts = |it| Some(vec![it.clone()]);
+    let adjusted = provider.state().record(&w.site.fqdn("e"), "A");
+    assert_eq!(adjusted.context("no record")?["recordTTL"], 600);
+
     for record in &records {
         w.kube.remove(record).await?;
     }

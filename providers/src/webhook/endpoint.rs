@@ -142,6 +142,19 @@ impl Set {
     pub fn data(&self, kind: RecordType) -> Data {
         self.merged().data(kind)
     }
+
+    /// The set with its text in quotes, if it was listed with text that needs them and has none.
+    pub fn quoted(&self) -> Option<Self> {
+        let mut first = self.merged();
+        let is_special = |c: char| c.is_whitespace() || r#"";\()"#.contains(c);
+        let lacks_quotes = |text: &String| !text.starts_with('"') && text.contains(is_special);
+        first.targets.iter().find(|text| lacks_quotes(text))?;
+        for target in &mut first.targets {
+            *target = text::write_value(&text::read_value(RecordType::Txt, target));
+        }
+        let more = Vec::new();
+        Some(Self { first, more })
+    }
 }
 
 impl Changes {

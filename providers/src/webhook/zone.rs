@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::time::Instant;
+use zonewarden_crds::RecordType;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::observed::{Abilities, Change, Observed, Snapshot};
 use zonewarden_rules::record::{Data, Key};
 
 use super::adjust::Adjustments;
-use super::endpoint::{Changes, Endpoint};
+use super::endpoint::{Changes, Endpoint, Set};
 use super::server::{Listing, Server, Turn};
 use super::text;
 use crate::{Applied, Error, Records};
@@ -167,6 +168,8 @@ impl Zone {
     ///
     /// A provider that adds before it deletes can lose the new record in a change of type, because
     /// a DNS server ignores what clashes with a CNAME (RFC 2136, section 3.4.2.2). It is sent again.
+    /// So is the removal of text that a provider lists bare, but then reads as zone-file syntax.
+
     async fn complete(&self, turn: &mut Turn<'_>, writes: &[Write<'_>]) -> Result<Listing, Error> {
         let Ok(after) = self.reread(turn).await else {
             return Ok(Listing::default());
@@ -180,17 +183,33 @@ impl Zone {
         for (change, endpoint) in writes {
             if is_absent(change) && is_vacated(&change.key.name) {
                 lost.add(None, endpoint.clone());
+            } else if let Some(left) = leftover_text(change, &after) {
+                lost.add(Some(&left), endpoint.clone());
             }
         }
         if lost.is_empty() {
             return Ok(after);
         }
         let sent = turn.client.change(&lost).await.flatten();
-        sent.map_err(|error| {
-            Error::Unavailable(format!("a change of type is half done: {error}"))
-        })?;
+        sent.map_err(|error| Error::Unavailable(format!("a change is half done: {error}")))?;
         Ok(self.reread(turn).await.unwrap_or(after))
     }
+}
+
+/// A TXT set in which a value that the change removes is still listed, perhaps for want of quotes.
+fn leftover_text(change: &Change, after: &Listing) -> Option<Set> {
+    let Change { key, before, .. } = change;
+    let set = after
+        .sets
+        .get(key)
+        .filter(|_| key.kind == RecordType::Txt)?;
+    let (listed, wanted) = (
+        set.data(key.kind),
+        change.after.as_ref().map_or(&[][..], Data::values),
+    );
+    let mut old = before.as_ref()?.data.values().iter();
+    old.find(|value| !wanted.contains(value) && listed.values().contains(value))?;
+    set.quoted()
 }
 
 fn observed(key: &Key, data: Data) -> Observed {

@@ -1,7 +1,7 @@
 //! Providers that work, each in its own way.
 
 use zonewarden_rig::Manifest;
-use zonewarden_rig::webhook_provider::Call;
+use zonewarden_rig::webhook_provider::{Call, Fault};
 
 use super::*;
 
@@ -27,6 +27,22 @@ async fn a_marker_goes_quoted_and_is_deleted_as_it_was_listed() {
     });
     let listed = sent.with(json!({"targets": [MARKER], "labels": {"id": "7"}}));
     let bodies = [json!({"create": [sent]}), json!({"delete": [listed]})];
+    assert_eq!(b.fake.state().bodies(Call::Change), bodies);
+}
+
+#[tokio::test]
+async fn text_that_outlives_its_delete_is_deleted_again_in_quotes() {
+    let (mut b, key) = (Bench::new().await, key("spf", RecordType::Txt));
+    let bare =
+        json!({"dnsName": "spf.example.test", "recordType": "TXT", "targets": ["v=spf1 -all"]});
+    b.fake.state().records.push(bare.clone());
+    let accepts_in_vain = Fault::Answer(204, String::new());
+    b.fake.state().faults.insert(Call::Change, accepts_in_vain);
+
+    b.put(&key, None).await.unwrap();
+
+    let quoted = bare.with(json!({"targets": ["\"v=spf1 -all\""]}));
+    let bodies = [json!({"delete": [bare]}), json!({"delete": [quoted]})];
     assert_eq!(b.fake.state().bodies(Call::Change), bodies);
 }
 
