@@ -169,7 +169,6 @@ impl Zone {
     /// A provider that adds before it deletes can lose the new record in a change of type, because
     /// a DNS server ignores what clashes with a CNAME (RFC 2136, section 3.4.2.2). It is sent again.
     /// So is the removal of text that a provider lists bare, but then reads as zone-file syntax.
-
     async fn complete(&self, turn: &mut Turn<'_>, writes: &[Write<'_>]) -> Result<Listing, Error> {
         let Ok(after) = self.reread(turn).await else {
             return Ok(Listing::default());
