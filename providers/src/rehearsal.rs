@@ -15,6 +15,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 use zonewarden_crds::identity::SecretKeyRef;
 use zonewarden_rules::name::Name;
+use zonewarden_rules::object::Labels;
 use zonewarden_rules::observed::{Abilities, Change, Observed, Query, Snapshot};
 use zonewarden_rules::preview::Effects;
 use zonewarden_rules::record::{Data, Key};
@@ -109,6 +110,10 @@ impl Provider for Understudy<dyn Provider> {
         self.real.secret_ref(identity)
     }
 
+    async fn complete(&self, identity: Json) -> Result<Json, IdentityError> {
+        self.real.complete(identity).await
+    }
+
     async fn connect(
         &self,
         identity: &Json,
@@ -153,6 +158,19 @@ impl Account for Understudy<dyn Account> {
     async fn all_zones(&self) -> Result<Option<Vec<ExternalZone>>, Error> {
         let zones = self.real.all_zones().await?;
         Ok(zones.map(|zones| self.overlay(zones)))
+    }
+
+    async fn tags(&self, zones: &[ExternalZone]) -> Result<Vec<Labels>, Error> {
+        let exists = |zone: &ExternalZone| self.scene(&zone.id).lock().created.is_none();
+        let real: Vec<_> = zones.iter().filter(|zone| exists(zone)).cloned().collect();
+        let mut tags = self.real.tags(&real).await?.into_iter();
+        let of = |zone| {
+            exists(zone)
+                .then(|| tags.next())
+                .flatten()
+                .unwrap_or_default()
+        };
+        Ok(zones.iter().map(of).collect())
     }
 
     fn zones(&self) -> Option<&dyn Zones> {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use zonewarden_controllers::{Rehearsal, Settings};
+use zonewarden_rig::route53::FakeRoute53;
 use zonewarden_rig::{Bind, Cluster, Manifest, Site, eventually, free_address, ingress};
 use zonewarden_sources::{Flags, Sources};
 
@@ -33,6 +34,7 @@ async fn a_dry_run_needs_nothing_installed() -> Result<()> {
     takes_manifests_as_applied(&cluster, &bind).await?;
     let flags = previews_a_switch(&cluster, &launcher, &bind).await?;
     repeats_and_is_healthy(&launcher, &flags).await?;
+    picks_hosted_zones_by_tag(launcher).await?;
 
     assert_eq!(cluster.zonewarden_writes()?, []);
     assert_eq!(lease(&cluster).await?, None);
@@ -92,6 +94,20 @@ async fn previews_a_switch(
         &["INCOMPLETE", "unknown.test"],
     );
     Ok(flags.into_iter().map(Into::into).collect())
+}
+
+async fn picks_hosted_zones_by_tag(mut launcher: Launcher) -> Result<()> {
+    let fake = FakeRoute53::start()?;
+    let zone = fake.home().create_zone("bare.test");
+    fake.home().set_tag(&zone, "team", "a")?;
+    launcher.env.push(("AWS_ENDPOINT_URL".into(), fake.url()));
+    let flags = "--dry-run --source=ingress --policy=sync --provider=aws --aws-zone-tags=team=a";
+    let run = launcher
+        .once(&flags.split(' ').collect::<Vec<_>>(), 0)
+        .await?;
+    assert_mentions(&run.last_word(), &["Zones: 1", "6 to create"]);
+    assert_eq!(fake.home().count("ChangeResourceRecordSets"), 0);
+    Ok(())
 }
 
 async fn repeats_and_is_healthy(launcher: &Launcher, flags: &[String]) -> Result<()> {
