@@ -2,12 +2,15 @@
 
 use std::net::Ipv6Addr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use serde_json::{Value as Json, json};
 use zonewarden_crds::cloudflare::{AccessToken, CloudflareIdentitySpec};
+use zonewarden_crds::libdns::LibdnsIdentitySpec;
 use zonewarden_crds::rfc2136::{Rfc2136IdentitySpec, Tsig, TsigAlgorithm};
 use zonewarden_crds::route53::{Role, Route53IdentitySpec};
+use zonewarden_crds::webhook::WebhookIdentitySpec;
+use zonewarden_providers::libdns;
 use zonewarden_rules::domain_filter::DomainFilter;
 use zonewarden_rules::name::{Name, NameError, Underscores};
 use zonewarden_rules::shorthand::{Credential, Selection, Service, Shorthand, Tag};
@@ -134,15 +137,23 @@ impl ProviderFlags {
             Service::Aws => self.aws.access(env),
             Service::Cloudflare => cloudflare(env)?,
             Service::Rfc2136 => self.rfc2136.access()?,
-            Service::Webhook => (json!({"url": self.webhook_provider_url}), None),
+            Service::Webhook => {
+                let url = self.webhook_provider_url.clone();
+                (json!(WebhookIdentitySpec { url }), None)
+            }
             Service::Libdns => self.libdns.access()?,
         };
         let mut listed = self.rfc2136.rfc2136_zone.clone();
-        if service == Service::Rfc2136 && listed.is_empty() {
+        let naming_zones = match service {
+            Service::Rfc2136 => Some("--rfc2136-zone"),
+            Service::Libdns => Some("--domain-filter"),
+            _ => None,
+        };
+        if let Some(flag) = naming_zones.filter(|_| listed.is_empty()) {
             listed = filter.domains();
             ensure!(
                 !listed.is_empty(),
-                "--provider=rfc2136 needs --rfc2136-zone"
+                "--provider={service} cannot list zones, and needs {flag} for each"
             );
         }
         let selection = Selection {
@@ -240,12 +251,18 @@ impl Rfc2136 {
 
 impl Libdns {
     fn access(&self) -> Result<Access> {
-        let (Some(vendor), Some(config)) = (&self.libdns_provider, &self.libdns_config) else {
+        let (Some(vendor), Some(Credential::Text(config))) =
+            (&self.libdns_provider, &self.libdns_config)
+        else {
             bail!("--provider=libdns needs --libdns-provider and EXTERNAL_DNS_LIBDNS_CONFIG");
         };
-        let reference = Credential::reference("EXTERNAL_DNS_LIBDNS_CONFIG");
-        let spec = json!({"vendor": vendor, "configSecretRef": reference});
-        Ok((spec, Some(config.clone())))
+        libdns::check(vendor, config.as_bytes())
+            .map_err(|why| anyhow!("--provider=libdns: {why}"))?;
+        let spec = LibdnsIdentitySpec {
+            vendor: vendor.clone(),
+            config_secret_ref: Credential::reference("EXTERNAL_DNS_LIBDNS_CONFIG"),
+        };
+        Ok((json!(spec), self.libdns_config.clone()))
     }
 }
 

@@ -187,6 +187,18 @@ fn a_provider_says_what_it_lacks() {
         ),
         ("--provider=rfc2136", "needs --rfc2136-host"),
         (
+            "--provider=libdns --libdns-provider=acme ED_LIBDNS_CONFIG={}",
+            "acme",
+        ),
+        (
+            "--provider=libdns --libdns-provider=hetzner ED_LIBDNS_CONFIG=c2VjcmV0",
+            "the configuration",
+        ),
+        (
+            r#"--provider=libdns --libdns-provider=hetzner ED_LIBDNS_CONFIG={"api_token":"t"}"#,
+            "needs --domain-filter",
+        ),
+        (
             &BIND.replace("--rfc2136-zone=a.test", ""),
             "needs --rfc2136-zone",
         ),
@@ -202,7 +214,7 @@ fn a_provider_says_what_it_lacks() {
         ),
     ] {
         let error = shorthand(line).unwrap_err();
-        assert!(error.contains(said), "{error}");
+        assert!(error.contains(said) && !error.contains(SECRET), "{error}");
     }
 }
 

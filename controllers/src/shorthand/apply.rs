@@ -111,10 +111,13 @@ impl Engine {
         for _ in 0..ATTEMPTS {
             let found = store.get(key);
             let written = match (decide(found.as_deref()), &found) {
-                (Step::Rest, _) => return Ok(Outcome::Unchanged),
+                (Step::Rest, _) | (Step::Annotate(..), None) => return Ok(Outcome::Unchanged),
                 (Step::Yield, _) => return Ok(Outcome::Foreign),
                 _ if !self.mandate.is_valid() => return Err(failed(&"no longer the leader")),
                 (Step::Put(object), Some(found)) => store.replace(found.meta(), object).await,
+                (Step::Annotate(name, value), Some(found)) => {
+                    store.annotate(found.meta(), name, value).await
+                }
                 (Step::Put(object), None) => store.create(key, object).await,
             };
             match written {

@@ -173,6 +173,26 @@ impl<T: Cached> Store<T> {
         Ok(())
     }
 
+    /// Sets an annotation, if the object has not changed since `meta` was read.
+    pub async fn annotate(&self, meta: &Meta, name: &str, value: &str) -> Result<(), Error> {
+        let mut all = meta.annotations.clone();
+        all.insert(name.into(), value.into());
+        let version = meta.resource_version.to_string();
+        let patch = guarded(
+            meta,
+            [
+                json!({"op": "test", "path": "/metadata/resourceVersion", "value": version}),
+                json!({"op": "add", "path": "/metadata/annotations", "value": all}),
+            ],
+        )?;
+        self.update(
+            meta,
+            self.collection(&meta.key())
+                .patch(&meta.name, &patch_params(), &patch),
+        )
+        .await
+    }
+
     /// Deletes an object, if it has not changed since `meta` was read.
     pub async fn delete(&self, meta: &Meta) -> Result<(), Error> {
         let preconditions = Preconditions {

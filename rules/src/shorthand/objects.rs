@@ -41,6 +41,8 @@ pub enum Step {
     Rest,
     /// Creates or replaces the object with this `metadata` and `spec`.
     Put(Json),
+    /// Sets this annotation to this value. Unlike `Put`, it needs no right that goes with `--provider`.
+    Annotate(&'static str, &'static str),
     /// The name is taken by an object that flags did not make.
     Yield,
 }
@@ -56,9 +58,7 @@ pub fn freeze(zone: &Zone) -> Step {
     if zone.is_paused() || zone.metadata.is_deleting() {
         return Step::Rest;
     }
-    let mut metadata = zone.metadata.editable();
-    metadata["annotations"][PAUSED] = FROZEN.into();
-    Step::Put(json!({"metadata": metadata, "spec": zone.spec}))
+    Step::Annotate(PAUSED, FROZEN)
 }
 
 impl Wanted {

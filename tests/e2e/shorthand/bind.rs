@@ -88,9 +88,18 @@ async fn flags_make_zones_that_are_filtered_frozen_and_never_emptied() -> Result
     }
 
     // With no provider there is no filter either, and still nothing is published.
+    let earlier = w.cluster().zonewarden_writes()?.len();
     restart(&w, &[]).await?;
     zones_are(&w, &["one.test!", "sub.one.test", "two.test!"]).await?;
     dns.expect("a.no.one.test", "A", &[]).await?;
+    // The chart lets Zones be replaced only while there is a provider.
+    let writes = w.cluster().zonewarden_writes()?.split_off(earlier);
+    assert!(
+        writes
+            .iter()
+            .all(|it| it.resource != "zones" || it.verb == "patch"),
+        "{writes:#?}"
+    );
     w.kube.remove(&two).await?;
     dns.expect("a.two.test", "A", &["192.0.2.1"]).await?;
 

@@ -3,6 +3,7 @@
 mod aws;
 mod bind;
 mod cloudflare;
+mod others;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
