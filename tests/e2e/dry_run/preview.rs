@@ -234,7 +234,7 @@ impl Estate {
             "cluster": self.cluster.zonewarden_writes()?.len(),
             "lease": lease(&self.cluster).await?,
             "bind": self.bind.dns().serial("bind.test").await?,
-            "route53": calls.iter().filter(|call| !is_read(&call.action)).count(),
+            "route53": calls.iter().filter(|call| !is_read(call.action)).count(),
             "cloudflare": self.cloudflare.writes().len(),
             "webhook": self.hook.state().count(Call::Change),
             "libdns": self.pdns.writes_logged(),
