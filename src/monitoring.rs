@@ -12,7 +12,7 @@ use metrics::{describe_gauge, gauge};
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
 use tokio::sync::watch;
 use zonewarden_certs::Certs;
-use zonewarden_controllers::{Caches, telemetry};
+use zonewarden_controllers::{Caches, checkup, telemetry};
 
 const BUILD: &str = "zonewarden_build_info";
 const CERTIFICATE: &str = "zonewarden_certificate_expiry_timestamp_seconds";
@@ -34,6 +34,7 @@ impl Monitor {
         caches: Arc<Caches>,
         certs: Certs,
         permissions: watch::Receiver<Result<(), String>>,
+        interval: Duration,
     ) -> Result<Self, BuildError> {
         let metrics = PrometheusBuilder::new()
             .set_buckets(&BUCKETS)?
@@ -46,6 +47,7 @@ impl Monitor {
         gauge!(BUILD, "version" => env!("CARGO_PKG_VERSION")).set(1);
         zonewarden_webhook::describe_metrics();
         telemetry::describe(&caches);
+        tokio::spawn(checkup::start(caches.clone(), interval));
         // Samples pile up until they are folded into their buckets, also if nobody scrapes.
         let handle = metrics.clone();
         tokio::spawn(async move {

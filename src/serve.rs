@@ -130,7 +130,8 @@ impl Process {
             metrics,
         } = self;
         let (granted, permitted) = watch::channel(Err("permissions are not checked yet".into()));
-        let monitor = Monitor::install(caches.clone(), certs.clone(), permitted)?;
+        let monitor =
+            Monitor::install(caches.clone(), certs.clone(), permitted, settings.interval)?;
         let needed = zonewarden_controllers::permissions(&caches, &settings);
         tokio::spawn(permissions::verify(client.clone(), needed, granted));
 

@@ -40,7 +40,7 @@ pub struct Caches {
     pub(crate) namespaces: Arc<Store<Bare>>,
     pub(crate) built_in: Vec<BuiltIn>,
     /// Whether another replica holds the Lease.
-    is_following: AtomicBool,
+    pub(crate) is_following: AtomicBool,
     pub(crate) sources: Arc<Watches>,
 }
 

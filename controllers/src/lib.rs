@@ -6,6 +6,7 @@
 //! ```
 
 mod caches;
+pub mod checkup;
 mod core;
 mod election;
 mod engine;

@@ -1,6 +1,7 @@
 //! The controllers' metrics. Every label has a fixed set of values: none names a user's object.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 
 use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram};
 use parking_lot::Mutex;
@@ -11,8 +12,8 @@ use zonewarden_rules::condition::State;
 use zonewarden_rules::ledger::{Entry, Phase};
 use zonewarden_rules::object::RecordSet;
 
-use crate::Caches;
 use crate::engine::Engine;
+use crate::{Caches, checkup};
 
 const LEADER: &str = "zonewarden_leader";
 const SETTLED: &str = "zonewarden_sources_settled";
@@ -63,6 +64,7 @@ pub fn measure(caches: &Caches) {
         Some(Phase::Accepted) | None => "pending",
     };
     let entries = caches.entries.all();
+    checkup::count(&entries);
     for wanted in ["pending", "programmed", "failed", "held"] {
         let count = entries
             .iter()
@@ -81,11 +83,16 @@ pub fn measure(caches: &Caches) {
 }
 
 pub(crate) fn leading(is_leader: bool) {
+    checkup::LEADS.store(is_leader, Ordering::Relaxed);
     gauge!(LEADER).set(u8::from(is_leader));
 }
 
 pub(crate) fn sources_settled(is_settled: bool) {
     gauge!(SETTLED).set(u8::from(is_settled));
+}
+
+pub(crate) fn shorthand_failing(is_failing: bool) {
+    checkup::LACKS_ZONES.store(is_failing, Ordering::Relaxed);
 }
 
 pub(crate) fn drift_repaired(provider: &str) {

@@ -17,13 +17,34 @@ podDisruptionBudget:
   # Left out with a single replica, which would block every drain.
   enabled: true
 
+# ExternalDNS's way to name zones, in place of Zone objects of your own: aws, cloudflare, rfc2136,
+# webhook or libdns. Its flags go in extraArgs, and its credentials in env. The long form is
+# {name: webhook, webhook: {...}}, where `webhook` describes a sidecar as in ExternalDNS's chart: image
+# (repository, tag, pullPolicy), args, env, extraVolumeMounts, resources, securityContext,
+# livenessProbe, readinessProbe, service.port and serviceMonitor.
+provider:
+# The domains that the provider may publish in, and those under them that it may not.
+domainFilters: []
+excludeDomains: []
+# How the provider's zones record ownership: txt (the default) or crd.
+registry: ""
+# Tells this installation's markers and DNSRecords from others'. Defaults to "default". Keep to one.
+txtOwnerId: ""
+# What goes before a marker's name, or else after its first label.
+txtPrefix: ""
+txtSuffix: ""
+# Logs what would change and writes nothing, with one replica and no admission webhook.
+dryRun: false
+
 # The kinds of object that publish records, besides RecordSets: service, ingress, gateway-httproute,
 # gateway-grpcroute, gateway-tlsroute, gateway-tcproute, gateway-udproute, crd (DNSEndpoint), node,
 # pod and unstructured. Zonewarden may read only what the chosen ones need.
 #
 # When a change to the values from here to gatewayLabelFilter leaves a record without its source, the
 # record is held until its deletion is approved on the Zone.
-sources: []
+#
+# Unset means none, or service and ingress if `provider` is set.
+sources:
 # What sources may do to their records: sync, upsert-only (no deletes) or create-only. Required with
 # any source.
 policy: ""
@@ -38,6 +59,8 @@ fqdnTargetTemplates: []
 combineFqdnAnnotation: false
 # The one namespace to publish from. Empty means all.
 sourceNamespace: ""
+# Makes sourceNamespace default to the release's namespace.
+namespaced: false
 # Selectors that an object's labels and annotations must match, such as "team in (shop, pay)".
 labelFilter: ""
 annotationFilter: ""
@@ -68,13 +91,16 @@ providerRatePercent: 80
 logLevel: info
 # text or json.
 logFormat: text
-# More flags; see `zonewarden --help`.
-extraArgs: []
+# More flags; see `zonewarden --help`. A list of arguments, or a map from a flag's name to its value,
+# a list of values, true or false. A map, or a list beside `provider`, is rendered as a Helm template.
+extraArgs:
 # More environment variables, in the form that a container takes.
 env: []
 envFrom: []
 extraVolumes: []
 extraVolumeMounts: []
+extraContainers: []
+initContainers: []
 
 webhook:
   # The API server must be able to reach the pods on this port. Private GKE clusters allow 10250.
@@ -89,6 +115,10 @@ certManager:
   issuerRef: {}
 
 serviceAccount:
+  create: true
+  # Defaults to zonewarden.
+  name: ""
+  labels: {}
   # For a cloud identity, such as eks.amazonaws.com/role-arn.
   annotations: {}
 
@@ -98,16 +128,36 @@ rbac:
   secretNamespaces: []
   # Lets the built-in admin and edit roles manage Zones and RecordSets, and view read them.
   aggregate: true
+  # More rules for the ServiceAccount, such as a sidecar's.
+  additionalPermissions: []
+
+service:
+  annotations: {}
+  # The Service's port for the metrics.
+  port: 7979
+  ipFamilies: []
+  ipFamilyPolicy:
 
 # For clusters whose API server cannot reach pod addresses. Replicas then need a node each.
 hostNetwork: false
 # Defaults to ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
 dnsPolicy: ""
+dnsConfig:
+hostAliases: []
 
 # Enough for 10,000 records.
 resources:
   requests: {cpu: 50m, memory: 128Mi}
 
+commonLabels: {}
+deploymentAnnotations: {}
+revisionHistoryLimit:
+automountServiceAccountToken:
+shareProcessNamespace:
+terminationGracePeriodSeconds:
+# Only the timing of a probe can be set.
+livenessProbe: {}
+readinessProbe: {}
 podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
@@ -144,6 +194,8 @@ metrics:
 serviceMonitor:
   enabled: false
   interval: 30s
+  # Also takes additionalLabels, annotations, namespace, targetLabels, and an endpoint's scrapeTimeout,
+  # scheme, tlsConfig, bearerTokenFile, relabelings and metricRelabelings.
   labels: {}
 prometheusRule:
   enabled: false

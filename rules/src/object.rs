@@ -94,6 +94,15 @@ impl fmt::Display for ObjectKey {
     }
 }
 
+/// Whether this is one of dns-api's finalizers that no controller here would take off.
+pub fn is_inherited(finalizer: &str) -> bool {
+    matches!(
+        finalizer.split_once("dns.appthrust.io/"),
+        Some(("" | "route53." | "cloudflare.", "zoneunit-finalizer"))
+            | Some(("route53." | "cloudflare.", "recordset-finalizer"))
+    )
+}
+
 impl Meta {
     pub fn key(&self) -> ObjectKey {
         ObjectKey {

@@ -7,6 +7,7 @@ mod chart;
 mod cloudflare;
 mod conformance;
 mod crash;
+mod dns_api;
 mod drift;
 mod dry_run;
 mod grants;

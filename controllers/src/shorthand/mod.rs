@@ -84,6 +84,7 @@ impl Engine {
     }
 
     fn conclude(&self, failure: Option<String>) {
+        telemetry::shorthand_failing(failure.is_some());
         let former = std::mem::replace(&mut *self.shorthand.failure.lock(), failure.clone());
         if let Some(why) = failure.filter(|why| Some(why) != former.as_ref()) {
             telemetry::job_failed();

@@ -8,7 +8,7 @@ use kube::core::Request;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use zonewarden_crds::FIELD_MANAGER;
-use zonewarden_rules::object::{Bare, Meta, ObjectKey};
+use zonewarden_rules::object::{Bare, Meta, ObjectKey, is_inherited};
 
 use super::{Cached, Raw, Store};
 
@@ -140,17 +140,18 @@ impl<T: Cached> Store<T> {
         .await
     }
 
-    /// Adds or removes a finalizer, leaving those of others as they are.
+    /// Adds or removes a finalizer, and dns-api's that it stands in for. Those of others stay.
     pub async fn set_finalizer(&self, meta: &Meta, name: &str, wanted: bool) -> Result<(), Error> {
         // The API server takes no new finalizer on an object that is being deleted.
-        if meta.has_finalizer(name) == wanted || (wanted && meta.is_deleting()) {
+        let inherits = meta.finalizers.iter().any(|other| is_inherited(other));
+        if (meta.has_finalizer(name) == wanted && !inherits) || (wanted && meta.is_deleting()) {
             return Ok(());
         }
         let others = meta
             .finalizers
             .iter()
             .map(String::as_str)
-            .filter(|other| *other != name);
+            .filter(|other| *other != name && !is_inherited(other));
         let next: Vec<&str> = others.chain(wanted.then_some(name)).collect();
         let current = Some(&meta.finalizers).filter(|all| !all.is_empty());
         let path = "/metadata/finalizers";

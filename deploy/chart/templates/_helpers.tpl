@@ -7,6 +7,9 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ include "zonewarden.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- range $key, $value := omit (.Values.commonLabels | default dict) "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/version" "app.kubernetes.io/managed-by" }}
+{{ quote $key }}: {{ quote $value }}
+{{- end }}
 {{- end }}
 
 {{/*
@@ -18,12 +21,25 @@ name: {{ index . 1 }}
 namespace: {{ quote . }}
 {{- end }}
 labels:
-  {{- include "zonewarden.labels" (first .) | fromYaml | merge (deepCopy (index . 3)) | toYaml | nindent 2 }}
+  {{- include "zonewarden.labels" (first .) | fromYaml | merge (deepCopy (index . 3 | default dict)) | toYaml | nindent 2 }}
 {{- end }}
 
 {{/* The metadata of an object named zonewarden in the release's namespace. */}}
 {{- define "zonewarden.metadata" -}}
 {{ include "zonewarden.metadataOf" (list . "zonewarden" .Release.Namespace dict) }}
+{{- end }}
+
+{{/* The entries of a map that are set, as YAML. False and 0 are set, and what is empty is not. */}}
+{{- define "zonewarden.fields" -}}
+{{- $set := dict }}
+{{- range $field, $value := . }}
+{{- if or $value (has (kindOf $value) (list "bool" "float64" "int64")) }}
+{{- $_ := set $set $field $value }}
+{{- end }}
+{{- end }}
+{{- if $set }}
+{{- toYaml $set }}
+{{- end }}
 {{- end }}
 
 {{/* Binds a role to the ServiceAccount. Takes (root, kind of role, name, namespace). */}}
@@ -34,7 +50,7 @@ metadata:
   {{- include "zonewarden.metadataOf" (list (first .) (index . 2) (index . 3) dict) | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ index . 1 }}, name: {{ index . 2 }}}
 subjects:
-  - {kind: ServiceAccount, name: zonewarden, namespace: {{ (first .).Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: {{ include "zonewarden.serviceAccount" (first .) | quote }}, namespace: {{ (first .).Release.Namespace | quote }}}
 {{- end }}
 
 {{/* Fails on a duration that the binary would refuse. Takes (name, value, least seconds, most days). */}}

@@ -1,51 +1,11 @@
-{{/* The flags for sources, as a JSON array. */}}
-{{- define "zonewarden.sourceArgs" -}}
-{{- if and .Values.sources (not .Values.policy) }}
-{{- fail "policy is required with sources: set it to sync, upsert-only (no deletes) or create-only" }}
-{{- end }}
-{{- if ne (has "unstructured" .Values.sources) (not (empty .Values.unstructuredResources)) }}
-{{- fail "unstructured in sources and a kind in unstructuredResources go together: set both or neither" }}
-{{- end }}
-{{- $args := list }}
-{{- range $flag, $value := dict
-  "annotation-filter" .Values.annotationFilter
-  "annotation-prefix" .Values.annotationPrefix
-  "combine-fqdn-annotation" .Values.combineFqdnAnnotation
-  "enable-legacy-annotation-prefix" .Values.enableLegacyAnnotationPrefix
-  "fqdn-target-template" .Values.fqdnTargetTemplates
-  "fqdn-template" .Values.fqdnTemplates
-  "gateway-label-filter" .Values.gatewayLabelFilter
-  "gateway-listener-sets" .Values.enableGatewayListenerSets
-  "gateway-name" .Values.gatewayName
-  "gateway-namespace" .Values.gatewayNamespace
-  "ingress-class" .Values.ingressClasses
-  "label-filter" .Values.labelFilter
-  "managed-record-types" .Values.managedRecordTypes
-  "namespace" .Values.sourceNamespace
-  "policy" .Values.policy
-  "service-type-filter" .Values.serviceTypeFilter
-  "source" .Values.sources
-  "target-template" .Values.targetTemplates
-  "unstructured-resource" .Values.unstructuredResources
-}}
-{{- if kindIs "slice" $value }}
-{{- range $value }}
-{{- $args = append $args (printf "--%s=%s" $flag .) }}
-{{- end }}
-{{- else if $value }}
-{{- $args = append $args (kindIs "bool" $value | ternary (print "--" $flag) (printf "--%s=%v" $flag $value)) }}
-{{- end }}
-{{- end }}
-{{- toJson $args }}
-{{- end }}
-
 {{/*
 The kinds that the sources read, as YAML. Each has its group, its plural, the one namespace that it
 is read in if there is one, and whether it publishes or is only looked up.
 */}}
 {{- define "zonewarden.sourceKinds" -}}
-{{- $sources := .Values.sources | default list }}
-{{- $namespace := .Values.sourceNamespace | default "" | quote }}
+{{- $flags := include "zonewarden.flags" . | fromJson }}
+{{- $sources := $flags.source | default list | uniq }}
+{{- $namespace := include "zonewarden.flag" (list . "namespace") | quote }}
 {{- $hasRoutes := false }}
 {{- range $sources }}
 {{- if eq . "ingress" }}
@@ -61,13 +21,13 @@ is read in if there is one, and whether it publishes or is only looked up.
 - {group: gateway.networking.k8s.io, plural: {{ trimPrefix "gateway-" . }}s, namespace: {{ $namespace }}, publishes: true}
 {{- end }}
 {{- end }}
-{{- range .Values.unstructuredResources }}
+{{- range get $flags "unstructured-resource" | default list }}
 {{- $parts := splitList "." . }}
 - {group: {{ rest (rest $parts) | join "." | quote }}, plural: {{ first $parts | quote }}, publishes: true}
 {{- end }}
 {{- $types := list }}
 {{- if has "service" $sources }}
-{{- $types = .Values.serviceTypeFilter | default (list "ClusterIP" "NodePort") }}
+{{- $types = get $flags "service-type-filter" | default (list "ClusterIP" "NodePort") }}
 {{- end }}
 {{- $hasEndpoints := or (has "ClusterIP" $types) (has "NodePort" $types) }}
 {{- if $hasEndpoints }}
@@ -80,8 +40,8 @@ is read in if there is one, and whether it publishes or is only looked up.
 - {group: "", plural: nodes}
 {{- end }}
 {{- if $hasRoutes }}
-- {group: gateway.networking.k8s.io, plural: gateways, namespace: {{ .Values.gatewayNamespace | default "" | quote }}}
-{{- if .Values.enableGatewayListenerSets }}
+- {group: gateway.networking.k8s.io, plural: gateways, namespace: {{ include "zonewarden.flag" (list . "gateway-namespace") | quote }}}
+{{- if get $flags "gateway-listener-sets" }}
 - {group: gateway.networking.k8s.io, plural: listenersets}
 {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.certManager.enabled }}
+{{- if and .Values.certManager.enabled (not (include "zonewarden.dryRun" .)) }}
 {{- if not .Values.certManager.issuerRef }}
 apiVersion: cert-manager.io/v1
 kind: Issuer

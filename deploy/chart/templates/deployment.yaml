@@ -1,14 +1,20 @@
-{{- include "zonewarden.checkDuration" (list "interval" .Values.interval 1 30) }}
-{{- include "zonewarden.checkDuration" (list "webhook.certificateLifetime" .Values.webhook.certificateLifetime 10 3650) }}
-{{- if eq (int .Values.webhook.port) (int .Values.metrics.port) }}
-{{- fail "webhook.port and metrics.port must differ" }}
+{{- $dryRun := include "zonewarden.dryRun" . }}
+{{- $replicas := kindIs "invalid" .Values.replicaCount | ternary .Values.replicas .Values.replicaCount | int }}
+{{- if $dryRun }}
+{{- $replicas = min $replicas 1 }}
+{{- end }}
+{{- $security := .Values.podSecurityContext | default dict }}
+{{- if and .Values.provider $security.runAsUser }}
+{{- /* As in ExternalDNS's chart, so that mounted credentials stay readable. */}}
+{{- $security = merge (deepCopy $security) (dict "fsGroup" 65534) }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "zonewarden.metadata" . | nindent 2 }}
+  {{- include "zonewarden.fields" (dict "annotations" .Values.deploymentAnnotations) | nindent 2 }}
 spec:
-  replicas: {{ .Values.replicas }}
+  {{- include "zonewarden.fields" (dict "replicas" (int64 $replicas) "revisionHistoryLimit" .Values.revisionHistoryLimit) | nindent 2 }}
   strategy:
     type: RollingUpdate
     {{- /* On the host's network a new pod may have to wait for an old one's ports. */}}
@@ -19,42 +25,33 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "zonewarden.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "zonewarden.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: zonewarden
+      serviceAccountName: {{ include "zonewarden.serviceAccount" . | quote }}
       enableServiceLinks: false
       {{- if .Values.hostNetwork }}
       hostNetwork: true
       {{- end }}
       dnsPolicy: {{ .Values.dnsPolicy | default (ternary "ClusterFirstWithHostNet" "ClusterFirst" .Values.hostNetwork) }}
-      {{- range $field, $value := dict
-        "affinity" .Values.affinity
-        "imagePullSecrets" .Values.imagePullSecrets
+      {{- include "zonewarden.placement" . | nindent 6 }}
+      {{- include "zonewarden.fields" (dict
+        "automountServiceAccountToken" .Values.automountServiceAccountToken
+        "dnsConfig" .Values.dnsConfig
+        "hostAliases" .Values.hostAliases
+        "imagePullSecrets" (.Values.imagePullSecrets | default (.Values.global | default dict).imagePullSecrets)
+        "initContainers" .Values.initContainers
         "nodeSelector" .Values.nodeSelector
         "priorityClassName" .Values.priorityClassName
-        "securityContext" .Values.podSecurityContext
+        "securityContext" $security
+        "shareProcessNamespace" .Values.shareProcessNamespace
+        "terminationGracePeriodSeconds" .Values.terminationGracePeriodSeconds
         "tolerations" .Values.tolerations
         "volumes" .Values.extraVolumes
-      }}
-      {{- if $value }}
-      {{- dict $field $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
-      topologySpreadConstraints:
-        {{- with .Values.topologySpreadConstraints }}
-        {{- toYaml . | nindent 8 }}
-        {{- else }}
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              {{- include "zonewarden.selector" . | nindent 14 }}
-        {{- end }}
+      ) | nindent 6 }}
       containers:
         - name: zonewarden
           {{- with .Values.image }}
@@ -72,9 +69,9 @@ spec:
             {{- end }}
             - --interval={{ .Values.interval }}
             - --provider-rate-percent={{ .Values.providerRatePercent }}
-            - --log-level={{ .Values.logLevel }}
+            - --log-level={{ get (dict "warning" "warn" "fatal" "error" "panic" "error") .Values.logLevel | default .Values.logLevel }}
             - --log-format={{ .Values.logFormat }}
-            {{- range concat (include "zonewarden.sourceArgs" . | fromJsonArray) .Values.extraArgs }}
+            {{- range include "zonewarden.args" . | fromJsonArray }}
             - {{ quote . }}
             {{- end }}
           env:
@@ -88,28 +85,26 @@ spec:
             - {name: webhook, containerPort: {{ .Values.webhook.port }}, protocol: TCP}
             - {name: metrics, containerPort: {{ .Values.metrics.port }}, protocol: TCP}
           readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
-            periodSeconds: 2
-            timeoutSeconds: 2
+            {{- include "zonewarden.probe" (list "{httpGet: {path: /readyz, port: metrics}, periodSeconds: 2, timeoutSeconds: 2}" .Values.readinessProbe) | nindent 12 }}
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
-            timeoutSeconds: 5
-            failureThreshold: 6
+            {{- include "zonewarden.probe" (list "{httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}" .Values.livenessProbe) | nindent 12 }}
           lifecycle:
             # The API server goes on calling a pod until its endpoints have caught up.
             preStop:
               sleep: {seconds: 5}
-          {{- range $field, $value := dict
+          {{- include "zonewarden.fields" (dict
             "envFrom" .Values.envFrom
             "resources" .Values.resources
             "securityContext" .Values.securityContext
             "volumeMounts" .Values.extraVolumeMounts
-          }}
-          {{- if $value }}
-          {{- dict $field $value | toYaml | nindent 10 }}
-          {{- end }}
-          {{- end }}
-{{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicas) 1) }}
+          ) | nindent 10 }}
+        {{- with include "zonewarden.sidecar" . }}
+        - {{ nindent 10 . | trim }}
+        {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+{{- if and .Values.podDisruptionBudget.enabled (gt $replicas 1) }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -1,13 +1,5 @@
+{{- define "zonewarden.roles" }}
 {{- $providers := list "cloudflare" "libdns" "rfc2136" "route53" "webhook" -}}
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- include "zonewarden.metadata" . | nindent 2 }}
-  {{- with .Values.serviceAccount.annotations }}
-  annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -70,6 +62,17 @@ rules:
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsrecords/status]
     verbs: [patch]
+  {{- if include "zonewarden.provider" . }}
+  # The objects that --provider stands for.
+  - apiGroups: [dns.appthrust.io]
+    resources: [zoneclasses, zones]
+    verbs: [create, update, patch]
+  {{- range $providers }}
+  - apiGroups: [{{ . }}.dns.appthrust.io]
+    resources: [{{ . }}identities]
+    verbs: [create, update, patch]
+  {{- end }}
+  {{- end }}
   # A create cannot be limited to a name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -101,4 +104,22 @@ rules:
 {{- range .Values.rbac.secretNamespaces | default (list "") }}
 ---
 {{ include "zonewarden.binding" (list $ "ClusterRole" "zonewarden-credentials" .) }}
+{{- end }}
+{{- end }}
+{{- $roles := include "zonewarden.roles" . }}
+{{- if include "zonewarden.dryRun" . }}
+{{- /* A dry run is only allowed to read. */}}
+{{- range splitList "---\n" $roles }}
+{{- $object := fromYaml . }}
+{{- $rules := list }}
+{{- range $rule := $object.rules }}
+{{- with without $rule.verbs "create" "update" "patch" "delete" }}
+{{- $rules = append $rules (set $rule "verbs" .) }}
+{{- end }}
+{{- end }}
+---
+{{ include "zonewarden.fields" (set $object "rules" $rules) }}
+{{- end }}
+{{- else }}
+{{ $roles }}
 {{- end }}

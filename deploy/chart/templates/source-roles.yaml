@@ -16,6 +16,10 @@
 {{- $_ := set $rules "" (append (get $rules "" | default list) $rule) }}
 {{- end }}
 {{- end }}
+{{- range .Values.rbac.additionalPermissions }}
+{{- $namespace := empty $.Values.namespaced | ternary "" (include "zonewarden.flag" (list $ "namespace")) }}
+{{- $_ := set $rules $namespace (append (get $rules $namespace | default list) .) }}
+{{- end }}
 {{- range $namespace, $list := $rules }}
 {{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
 ---

@@ -9,9 +9,11 @@ timeoutSeconds: 10
 matchConditions:
   - name: not-zonewarden
     expression: >-
-      request.userInfo.username != "system:serviceaccount:{{ .Release.Namespace }}:zonewarden" ||
+      request.userInfo.username != "system:serviceaccount:{{ .Release.Namespace }}:{{ include "zonewarden.serviceAccount" . }}" ||
       !has(request.options.fieldManager) || request.options.fieldManager != 'zonewarden'
-{{- end -}}
+{{- end }}
+{{- /* A dry run answers no review, so this would refuse every write. */}}
+{{- if not (include "zonewarden.dryRun" .) -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -46,3 +48,4 @@ webhooks:
       matchExpressions:
         - {key: dns.appthrust.io/zone-namespace, operator: Exists}
     {{- include "zonewarden.webhook" . | nindent 4 }}
+{{- end }}

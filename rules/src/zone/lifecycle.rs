@@ -8,14 +8,7 @@ use zonewarden_crds::zone::{FINALIZER, RECONCILE_REQUEST};
 use zonewarden_crds::zone_unit::{FINGERPRINT, IN_USE, ZoneUnitSpec, ZoneUnitStatus};
 
 use super::view::View;
-use crate::object::{Labels, Unit};
-
-/// dns-api's controllers put these on ZoneUnits, and nothing else would take them off.
-const INHERITED_FINALIZERS: [&str; 3] = [
-    "dns.appthrust.io/zoneunit-finalizer",
-    "route53.dns.appthrust.io/zoneunit-finalizer",
-    "cloudflare.dns.appthrust.io/zoneunit-finalizer",
-];
+use crate::object::{Labels, Unit, is_inherited};
 
 /// What the shell has found out besides the view.
 #[derive(Clone, Copy, Debug, Default)]
@@ -153,9 +146,7 @@ fn let_go(unit: &Unit) -> Option<Step> {
 fn draft(unit: Option<&Unit>, spec: ZoneUnitSpec, in_use: bool) -> Draft {
     let metadata = unit.map(|unit| unit.metadata.clone()).unwrap_or_default();
     let mut finalizers = metadata.finalizers;
-    finalizers.retain(|name| {
-        !INHERITED_FINALIZERS.contains(&name.as_str()) && (in_use || name != IN_USE)
-    });
+    finalizers.retain(|name| !is_inherited(name) && (in_use || name != IN_USE));
     if in_use && !finalizers.iter().any(|name| name == IN_USE) {
         finalizers.push(IN_USE.into());
     }

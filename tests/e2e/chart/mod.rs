@@ -2,6 +2,7 @@
 
 mod certificates;
 mod election;
+mod external_dns;
 pub mod installation;
 mod lifecycle;
 mod main_job;

@@ -38,9 +38,14 @@ pub async fn check(pods: &[Pod; 2]) -> Result<()> {
     let mut documented = BTreeSet::new();
     let manual = read("docs/manual/monitoring.md")?;
     let rows = manual.lines().filter(|line| line.starts_with("| `"));
-    for row in rows.skip(1).map(|row| row.replace('`', "")) {
+    let mut prefix = String::new();
+    for row in rows.map(|row| row.replace('`', "")) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
-        let name = format!("{PREFIX}{}", cells[1]);
+        if let Some(heading) = cells[1].strip_suffix("...") {
+            prefix = heading.into();
+            continue;
+        }
+        let name = format!("{prefix}{}", cells[1]);
         documented.insert(format!("{name} {}", cells[2]));
         let sample = served.lines().find(|line| line.starts_with(&name));
         for label in cells[3].split_terminator(", ") {

@@ -79,7 +79,7 @@ async fn bad_values_are_refused_and_all_others_give_valid_objects() -> Result<()
     assert_mentions(&elsewhere.to_string(), &["cannot get"]);
     let listing = account.list(&secret("dns")).await.unwrap_err();
     assert_mentions(&listing.to_string(), &["cannot list"]);
-    Ok(())
+    super::external_dns::check_values(&kube, &helm).await
 }
 
 fn bad_values() -> Vec<(Value, &'static str)> {

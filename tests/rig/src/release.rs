@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Cluster, Helm, Kube, Manifest, Pod, Service, Zonewarden, object};
 
@@ -27,8 +27,13 @@ impl Release {
         let helm = Helm::new(cluster)?;
         let installed = helm.chart(&["install", "--create-namespace"], values);
         installed.await?.succeeded().context("helm install")?;
+        Self::installed(cluster, binary).await
+    }
+
+    /// A release that is there already.
+    pub async fn installed(cluster: &Arc<Cluster>, binary: &Path) -> Result<Self> {
         Ok(Self {
-            helm,
+            helm: Helm::new(cluster)?,
             service: serve_webhook(&cluster.kube()?).await?,
             binary: binary.to_owned(),
             cluster: cluster.clone(),
@@ -89,8 +94,12 @@ impl Release {
 }
 
 async fn serve_webhook(kube: &Kube) -> Result<Service> {
-    let configuration = kube.get(&Release::webhook_configuration()).await?;
-    let target = &configuration["webhooks"][0]["clientConfig"]["service"];
+    // A dry run has the Service, and no configuration that names it.
+    let configuration = kube.find(&Release::webhook_configuration()).await?;
+    let target = configuration.map_or_else(
+        || json!({"namespace": Zonewarden::NAMESPACE, "name": NAME, "port": 9443}),
+        |configuration| configuration["webhooks"][0]["clientConfig"]["service"].clone(),
+    );
     let (namespace, name) = (target.text("/namespace"), target.text("/name"));
     let service = kube.get(&object("v1", "Service", namespace, name)).await?;
     Service::start(&service, serde_json::from_value(target["port"].clone())?).await
