@@ -20,6 +20,7 @@ mod rivals;
 mod route53;
 mod shorthand;
 mod sources;
+mod switch;
 mod teardown;
 mod third_party;
 mod webhook_outage;

@@ -7,7 +7,7 @@ mod held;
 mod ingresses;
 mod kinds;
 mod nodes;
-mod objects;
+pub mod objects;
 mod outage;
 mod policies;
 mod restarts;

@@ -66,7 +66,8 @@ impl ZonewardenBuilder {
         })
     }
 
-    async fn install(&self, cluster: &Cluster) -> Result<()> {
+    /// Applies the CRDs and creates the controller's namespace.
+    pub async fn install(&self, cluster: &Cluster) -> Result<()> {
         let printed = tools::run(&self.binary, &["crds"], "").await?;
         let crds = printed.succeeded().context("`zonewarden crds` failed")?;
         let kubectl = cluster.kubectl()?;
