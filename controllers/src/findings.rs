@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use zonewarden_crds::reason::{ACCEPTED, READY};
+use zonewarden_crds::reason::{ACCEPTED, READY, Truth};
+use zonewarden_rules::condition::State;
 use zonewarden_rules::holder::Outcome;
 use zonewarden_rules::ledger::{Holder, Slot};
 use zonewarden_rules::preview::{Findings, Refusal, Trouble};
@@ -10,6 +11,7 @@ use zonewarden_rules::record_set;
 
 use crate::engine::Engine;
 use crate::queue::Job;
+use crate::sources::Bidding;
 
 impl Engine {
     /// `failures` are those that the caller knows of.
@@ -141,9 +143,16 @@ impl Engine {
         }
         if let (Some(view), Some(host)) = (&view, &host) {
             let bidders = self.registry.lock().naming(host);
-            let award = self
-                .bidding(slot, view, &self.caches.entries.at(slot))
-                .award;
+            let Bidding { award, notes, .. } =
+                self.bidding(slot, view, &self.caches.entries.at(slot));
+            found.extend(notes.into_iter().map(|(holder, note)| {
+                let state = State {
+                    truth: Truth::False,
+                    reason: note.reason.into(),
+                    message: note.message,
+                };
+                refusal(holder, None, state)
+            }));
             let outcomes = &outcomes[sets.len()..];
             // In a real pass, a source may have changed since the name was decided.
             if award.claims.len() == outcomes.len() {

@@ -28,7 +28,7 @@ pub struct Bidding {
     pub grace: Option<Duration>,
     host: Name,
     bids: Vec<Bid>,
-    notes: Vec<(Holder, Note)>,
+    pub notes: Vec<(Holder, Note)>,
 }
 
 impl Engine {

@@ -231,8 +231,10 @@ impl Watches {
     /// Returns when this version is no longer served.
     async fn watch(self: Arc<Self>, index: usize, served: ApiResource, namespaced: bool) {
         let resource = &self.sources.resources()[index];
-        let (reader, names) = (self.clone(), served.clone());
+        // The store is kept in `self`, which a dry run must be able to drop after each pass.
+        let (reader, names) = (Arc::downgrade(&self), served.clone());
         let store = Store::reading(&self.client, served, move |json, _| {
+            let reader = reader.upgrade().ok_or("the watch has ended")?;
             Ok(reader
                 .sources
                 .read(index, &names.kind, &names.api_version, json))
@@ -241,13 +243,15 @@ impl Watches {
             resource.namespace.as_deref().filter(|_| namespaced),
             resource.label_selector.clone(),
         ));
-        let listener = self.clone();
+        let listener = Arc::downgrade(&self);
         store.listen(move |old, new| {
-            listener.tell(News::Object {
-                resource: index,
-                old,
-                new,
-            })
+            if let Some(listener) = listener.upgrade() {
+                listener.tell(News::Object {
+                    resource: index,
+                    old,
+                    new,
+                });
+            }
         });
         *self.watches[index].write() = Watch::Served {
             store: store.clone(),
