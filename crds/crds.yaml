@@ -2504,6 +2504,7 @@ spec:
                       description: >-
                         message is a human readable message indicating details about the transition.
                         This may be an empty string.
+                      maxLength: 32768
                       type: string
                     observedGeneration:
                       description: >-
@@ -2512,6 +2513,7 @@ spec:
                         .status.conditions[x].observedGeneration is 9, the condition is out of date with
                         respect to the current state of the instance.
                       format: int64
+                      minimum: 0.0
                       type: integer
                     reason:
                       description: >-
@@ -2519,12 +2521,22 @@ spec:
                         condition's last transition. Producers of specific condition types may define expected
                         values and meanings for this field, and whether the values are considered a
                         guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
                       type: string
                     status:
                       description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
                       type: string
                     type:
                       description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: >-
+                        ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
                       type: string
                   required:
                   - lastTransitionTime
@@ -2538,8 +2550,6 @@ spec:
                 - type
                 x-kubernetes-list-type: map
             type: object
-        required:
-        - spec
         title: DnsRecord
         type: object
     served: true
@@ -2623,8 +2633,6 @@ spec:
                 format: int64
                 type: integer
             type: object
-        required:
-        - spec
         title: DnsEndpoint
         type: object
     served: true

@@ -14,7 +14,6 @@ use metrics_exporter_prometheus::PrometheusBuilder;
 use tokio::sync::watch;
 use zonewarden_controllers::{Rehearsal, Unfinished};
 use zonewarden_rules::preview::Plan;
-use zonewarden_sources::Sources;
 
 use crate::cli::Serve;
 use crate::setup::Setup;
@@ -35,7 +34,7 @@ pub async fn run(flags: &Serve) -> Result<()> {
             client: &client,
             settings: &setup.settings,
             providers: &setup.providers,
-            sources: Sources::new(&flags.sources)?,
+            sources: flags.sources()?,
             manifests: &[],
             limit: flags.mode.pass_timeout,
         };

@@ -26,13 +26,14 @@ impl Setup {
             let ignored = zonewarden_rules::list(&flags.ignored);
             tracing::warn!("ignored, since they cannot change a record: {ignored}");
         }
-        let sources = Sources::new(&flags.sources)?.shaped_by(&flags.shaping);
+        let sources = flags.sources()?;
         if flags.policy.is_none() && !sources.resources().is_empty() {
             bail!("--source needs --policy: sync, upsert-only (no deletes) or create-only");
         }
         let registry = flags.ownership.registry()?;
         let providers = zonewarden_providers::built_in(zonewarden_providers::Settings {
             request_share: f64::from(flags.provider_rate_percent) / 100.0,
+            webhook_deadline: flags.provider.webhook_deadline(),
         });
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let shorthand = flags

@@ -57,7 +57,7 @@ pub fn needed(caches: &Caches, settings: &Settings) -> Vec<Permission> {
         ),
         (
             &caches.entries.resource,
-            &["create", "update", "delete"],
+            &["get", "create", "update", "delete"],
             home,
         ),
     ];

@@ -5,8 +5,9 @@
 use std::collections::BTreeMap;
 
 use kube::CustomResource;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::Condition;
 use crate::common::conditions;
@@ -80,6 +81,27 @@ pub struct Property {
 pub struct DnsRecordStatus {
     /// Ready has the reason Accepted, Programmed or Failed. Owned is the proof of ownership.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(schema_with = "conditions")]
+    #[schemars(schema_with = "checked_conditions")]
     pub conditions: Vec<Condition>,
+}
+
+/// With the limits that Kubernetes states for a condition, as ExternalDNS's CRD has them.
+fn checked_conditions(generator: &mut SchemaGenerator) -> Schema {
+    const LABEL: &str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+    let kind = format!(r"^({LABEL}(\.{LABEL})*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$");
+    let reason = "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$";
+    let mut schema = conditions(generator).to_value();
+    for (field, limit, value) in [
+        ("message", "maxLength", json!(32768)),
+        ("observedGeneration", "minimum", json!(0)),
+        ("reason", "minLength", json!(1)),
+        ("reason", "maxLength", json!(1024)),
+        ("reason", "pattern", json!(reason)),
+        ("status", "enum", json!(["True", "False", "Unknown"])),
+        ("type", "maxLength", json!(316)),
+        ("type", "pattern", json!(kind)),
+    ] {
+        schema["items"]["properties"][field][limit] = value;
+    }
+    schema.try_into().unwrap_or_default()
 }

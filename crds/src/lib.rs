@@ -47,9 +47,18 @@ pub fn all() -> Vec<CustomResourceDefinition> {
         rfc2136::Rfc2136Identity::crd(),
         route53::Route53Identity::crd(),
         webhook::WebhookIdentity::crd(),
-        dns_record::DnsRecord::crd(),
-        dns_endpoint::DnsEndpoint::crd(),
+        with_optional_spec(dns_record::DnsRecord::crd()),
+        with_optional_spec(dns_endpoint::DnsEndpoint::crd()),
     ]
+}
+
+/// ExternalDNS's kinds may have none, and our CRDs may be applied over its own.
+fn with_optional_spec(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
+    let versions = crd.spec.versions.iter_mut();
+    versions
+        .filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut())
+        .for_each(|schema| schema.required = None);
+    crd
 }
 
 /// Those of [`all`] whose API group ends in `group`, as one YAML stream.

@@ -13,6 +13,7 @@ pub mod route53;
 pub mod webhook;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use kube::core::ApiResource;
@@ -31,6 +32,17 @@ pub use error::{Error, IdentityError};
 pub struct Settings {
     /// How much of a provider's documented request limit to use, from above 0 to 1.
     pub request_share: f64,
+    /// For each request to a webhook provider.
+    pub webhook_deadline: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            request_share: 1.0,
+            webhook_deadline: Duration::from_secs(30),
+        }
+    }
 }
 
 /// The providers that are compiled in.
@@ -40,7 +52,7 @@ pub fn built_in(settings: Settings) -> Vec<Arc<dyn Provider>> {
         Arc::new(libdns::Libdns),
         Arc::new(rfc2136::Rfc2136),
         Arc::new(route53::Route53::new(settings)),
-        Arc::new(webhook::Webhook::default()),
+        Arc::new(webhook::Webhook::new(settings)),
     ]
 }
 

@@ -20,9 +20,9 @@ const FLAGS: &[(&str, Verdict)] = &[
          kube-api-request-timeout kube-api-qps kube-api-burst aws-api-retries \
          aws-batch-change-size aws-batch-change-size-bytes aws-batch-change-size-values \
          aws-batch-change-interval aws-zones-cache-duration cloudflare-dns-records-per-page \
-         rfc2136-batch-change-size rfc2136-load-balancing-strategy webhook-provider-read-timeout \
-         webhook-provider-write-timeout webhook-provider-read-header-timeout \
-         webhook-provider-idle-timeout webhook-provider-max-body-size",
+         rfc2136-batch-change-size rfc2136-load-balancing-strategy \
+         webhook-provider-read-header-timeout webhook-provider-idle-timeout \
+         webhook-provider-max-body-size",
         Harmless,
     ),
     // It asks for what is done anyway.

@@ -19,6 +19,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use url::Url;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::source::Policy;
+use zonewarden_sources::Sources;
 
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///
@@ -163,6 +164,12 @@ pub struct Serve {
     /// The flags and variables that were given and have no effect.
     #[arg(skip)]
     pub ignored: Vec<String>,
+}
+
+impl Serve {
+    pub fn sources(&self) -> Result<Sources, zonewarden_sources::Error> {
+        Ok(Sources::new(&self.sources)?.shaped_by(&self.shaping))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]

@@ -1,6 +1,7 @@
 //! `--provider` and the flags that describe its account and zones. Their names are ExternalDNS's.
 
 use std::net::Ipv6Addr;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
@@ -10,6 +11,7 @@ use zonewarden_crds::libdns::LibdnsIdentitySpec;
 use zonewarden_crds::rfc2136::{Rfc2136IdentitySpec, Tsig, TsigAlgorithm};
 use zonewarden_crds::route53::{Role, Route53IdentitySpec};
 use zonewarden_crds::webhook::WebhookIdentitySpec;
+use zonewarden_providers::Settings;
 use zonewarden_providers::libdns;
 use zonewarden_rules::domain_filter::DomainFilter;
 use zonewarden_rules::name::{Name, NameError, Underscores};
@@ -47,6 +49,16 @@ pub struct ProviderFlags {
     #[arg(long, value_name = "URL", default_value = "http://localhost:8888")]
     #[arg(help_heading = "With --provider=webhook")]
     webhook_provider_url: String,
+
+    /// With the write timeout, how long a request may take, if that is more than 30s
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
+    #[arg(help_heading = "With --provider=webhook")]
+    webhook_provider_read_timeout: Duration,
+
+    /// See --webhook-provider-read-timeout
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
+    #[arg(help_heading = "With --provider=webhook")]
+    webhook_provider_write_timeout: Duration,
 
     #[command(flatten)]
     libdns: Libdns,
@@ -124,6 +136,16 @@ struct Libdns {
 }
 
 impl ProviderFlags {
+    pub fn webhook_deadline(&self) -> Duration {
+        let both = self
+            .webhook_provider_read_timeout
+            .saturating_add(self.webhook_provider_write_timeout);
+        both.clamp(
+            Settings::default().webhook_deadline,
+            Duration::from_secs(3600),
+        )
+    }
+
     pub fn shorthand(&self, filter: DomainFilter, env: Environment) -> Result<Option<Shorthand>> {
         let Some(service) = self.provider else {
             ensure!(

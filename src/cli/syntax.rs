@@ -118,6 +118,16 @@ fn read_arguments(command: &Command, arguments: &[String]) -> Result<Vec<Given>,
                 None => (word, "true"),
             },
         };
+        // A flag and its value in one word would be shown whole, as an unknown flag.
+        if !name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        {
+            return Err(format!(
+                "argument {} is not a flag's name; write --name=value",
+                index + 1
+            ));
+        }
         all.push(Given {
             name: name.into(),
             value: value.into(),

@@ -175,6 +175,12 @@ fn a_mistake_is_named_and_no_credential_is_shown() {
         let error = read(&format!("{BIND} {more}")).unwrap_err();
         assert!(error.contains(said) && !error.contains(SECRET), "{error}");
     }
+    let joined = [format!("--txt-encrypt-aes-key {SECRET}")];
+    let error = Cli::read_from(&joined, &[]).unwrap_err().to_string();
+    assert!(
+        error.contains("argument 1") && !error.contains(SECRET),
+        "{error}"
+    );
     assert!(!format!("{:?}", shorthand(BIND)).contains(SECRET));
 }
 

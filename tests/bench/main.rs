@@ -9,6 +9,7 @@ mod measure;
 mod records;
 mod route53;
 mod stage;
+mod takeover;
 
 use std::{env, thread};
 
@@ -17,13 +18,14 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 6] = [
+const SCENARIOS: [(&str, usize); 7] = [
     ("admission", 100_000),
     ("bystanders", 10_000),
     ("failover", 10_000),
     ("ingresses", 10_000),
     ("records", 10_000),
     ("route53", 1000),
+    ("takeover", 10_000),
 ];
 
 #[tokio::main]
@@ -51,6 +53,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
         "ingresses" => ingresses::run(size).await,
         "records" => records::run(size).await,
         "route53" => route53::run(size).await,
+        "takeover" => takeover::run(size).await,
         _ => bail!("this scenario has no code"),
     }
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 use zonewarden_rules::holder::{Decision, Write};
-use zonewarden_rules::ledger::{Legacy, OWNER_LABEL, Order, Slot, owner_label};
+use zonewarden_rules::ledger::{
+    Legacy, OWNER_LABEL, Order, Slot, ZONE_NAMESPACE_LABEL, owner_label,
+};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Meta, ObjectKey};
 use zonewarden_rules::registry::Kind;
@@ -53,6 +55,16 @@ impl Engine {
                 }
                 Err(Error::Failed(why))
             }
+            // ExternalDNS left it with data that cannot be read, so it will never become an entry.
+            _ if !rival.labels.contains_key(ZONE_NAMESPACE_LABEL)
+                && self
+                    .caches
+                    .legacy
+                    .as_ref()
+                    .is_some_and(|it| it.get(&key).is_none()) =>
+            {
+                self.replace_entry(&rival, order).await
+            }
             _ => result,
         }
     }
@@ -65,7 +77,10 @@ impl Engine {
         }
         let short = key(order.legacy_name());
         let is_sole = self.heirs(&order.key.name).await == [order.slot.clone()];
-        match is_sole && self.caches.entries.get(&short).is_none() {
+        let occupant = self.caches.entries.get(&short);
+        match is_sole
+            && occupant.is_none_or(|it| it.order.slot == order.slot && it.order.key == order.key)
+        {
             true => short,
             false => key(order.object_name()),
         }

@@ -156,7 +156,11 @@ impl Engine {
             .as_ref()
             .and_then(|unit| unit.metadata.annotation(FINGERPRINT));
         let settled = self.registry.lock().settled;
-        if stored == Some(fingerprint) || view.closed.is_some() || settled.is_none() {
+        if stored == Some(fingerprint)
+            || view.closed.is_some()
+            || settled.is_none()
+            || self.is_unnamed(&view.inputs.zone)
+        {
             return false;
         }
         let key = view.inputs.zone.metadata.key();

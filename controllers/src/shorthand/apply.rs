@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use tokio::time::sleep;
+use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::shorthand::{LABEL, Service, Step, Wanted, freeze, made_for};
@@ -12,6 +13,7 @@ use zonewarden_rules::zone::Zone;
 use crate::caches::BuiltIn;
 use crate::engine::Engine;
 use crate::events::{Tone, reference};
+use crate::queue::{Job, Lane};
 use crate::store::{Cached, Error, Store};
 
 /// How often a write is tried while its object keeps changing, and how long the watch gets to
@@ -72,6 +74,11 @@ impl Engine {
             foreign.extend((outcome.await? == Outcome::Foreign).then_some(key));
             if self.shorthand.named.lock().insert(key.clone()) {
                 self.reroute(&Name::from_dotted(&spec.domain_name));
+                for name in caches.entries.names(key) {
+                    let zone = key.clone();
+                    self.revisit(Slot { zone, name });
+                }
+                self.queue.push(Job::Zone(key.clone()), Lane::Claim);
             }
         }
         match foreign.is_empty() {

@@ -42,12 +42,20 @@ impl Engine {
         else {
             return Bidding::default();
         };
-        if entries.is_empty() && self.is_unnamed(zone) {
+        let is_unnamed = self.is_unnamed(zone);
+        if entries.is_empty() && is_unnamed {
             return Bidding::default();
         }
         let is_filtered =
             self.is_from_flags(zone) && !self.caches.sources.sources.takes_host(&host);
         let survey = self.surveys.latest();
+        let unit = view.inputs.unit.as_ref();
+        let stored = unit.and_then(|unit| unit.metadata.annotation(FINGERPRINT));
+        let is_familiar = survey
+            .as_ref()
+            .is_some_and(|survey| stored.is_some() && survey.fingerprint.as_deref() == stored);
+        // The new flags may be meant for other zones, so this one stays as it is until they name it.
+        let is_in_doubt = is_unnamed && !is_familiar;
         // One look, so that a holder's bid and its standing are from the same moment.
         let (publications, grace, settled, mute) = {
             let registry = self.registry.lock();
@@ -61,13 +69,13 @@ impl Engine {
             let holders = entries.iter().flat_map(|entry| entry.order.holders());
             let mute: Vec<&Holder> = holders.filter(is_mute).collect();
             (
-                if is_filtered {
+                if is_filtered || is_in_doubt {
                     Vec::new()
                 } else {
                     registry.naming(&host)
                 },
                 registry.grace(&host),
-                registry.settled.is_some(),
+                registry.settled.is_some() && !is_in_doubt,
                 mute,
             )
         };
@@ -76,18 +84,11 @@ impl Engine {
             let bid = |publication| self.bid(publication, &host, zone, covering, &mut notes);
             publications.into_iter().map(bid).collect::<Vec<Bid>>()
         });
-        let stored = view
-            .inputs
-            .unit
-            .as_ref()
-            .and_then(|unit| unit.metadata.annotation(FINGERPRINT));
+
         let climate = Climate {
             policy: self.settings.policy,
             settled,
-            familiar: !is_filtered
-                && survey.as_ref().is_some_and(|survey| {
-                    stored.is_some() && survey.fingerprint.as_deref() == stored
-                }),
+            familiar: is_familiar && !is_filtered,
             in_grace: grace.is_some(),
             evacuating: self.consents.is_evacuating(zone),
             inherits: zone.registry(&self.settings.namespace).is_some(),

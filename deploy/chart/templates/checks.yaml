@@ -11,7 +11,7 @@
 {{- if not (has $provider (list "" "?" "aws" "cloudflare" "libdns" "rfc2136" "webhook")) }}
 {{- fail (printf "provider %s is not built in: use aws, cloudflare or rfc2136, or reach it through webhook or libdns" $provider) }}
 {{- end }}
-{{- range list "domainFilters" "excludeDomains" "registry" }}
+{{- range list "domainFilters" "excludeDomains" "registry" "txtOwnerId" "txtPrefix" "txtSuffix" }}
 {{- if and (get $values .) (not $provider) }}
 {{- fail (printf "%s needs a provider: set provider, which ExternalDNS's chart defaults to aws" .) }}
 {{- end }}

@@ -58,7 +58,7 @@ metadata:
 rules:
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsrecords]
-    verbs: [list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsrecords/status]
     verbs: [patch]

@@ -195,10 +195,17 @@ impl Zone {
 
     async fn take_back(&self, done: &[&Change], failed: &Change) -> Result<(), Error> {
         let now = self.get(&failed.key.name, failed.key.kind).await?;
+        let (old, new) = (values(before(failed)), values(failed.after.as_ref()));
+        // Anything but a part of this change is someone else's write, which may be why it failed.
+        let is_part = |now: &[Value]| {
+            now.iter().all(|it| old.contains(it) || new.contains(it))
+                && (failed.before.is_some() || now != new)
+        };
         let half_done = match &now {
-            _ if now == expected(failed) => None,
-            Held::Values(values) => Some((failed, &values[..])),
-            Held::Unreadable => Some((failed, &[][..])),
+            Held::Values(values) if now != expected(failed) && is_part(values) => {
+                Some((failed, &values[..]))
+            }
+            _ => None,
         };
         let mut undo: Vec<(&Change, &[Value])> = Vec::new();
         undo.extend(half_done);

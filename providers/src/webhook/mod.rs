@@ -28,7 +28,7 @@ use self::address::Reach;
 use self::client::Client;
 use self::server::Server;
 use self::zone::Zone;
-use crate::{Account, Error, ExternalZone, IdentityError, Provider, Records};
+use crate::{Account, Error, ExternalZone, IdentityError, Provider, Records, Settings};
 
 /// The provider `webhook.dns.appthrust.io`.
 pub struct Webhook {
@@ -36,15 +36,13 @@ pub struct Webhook {
     deadline: Duration,
 }
 
-impl Default for Webhook {
-    fn default() -> Self {
+impl Webhook {
+    pub fn new(settings: Settings) -> Self {
         Self {
-            deadline: Duration::from_secs(30),
+            deadline: settings.webhook_deadline,
         }
     }
-}
 
-impl Webhook {
     async fn open(&self, identity: &Json, reach: Reach) -> Result<Arc<dyn Account>, IdentityError> {
         let client = Client::new(address::parse(identity)?, reach, self.deadline)?;
         let server = Arc::new(Server::new(client));

@@ -115,12 +115,19 @@ impl Legacy {
     }
 
     /// The order that takes its place, given the one that a claim on its RRset would create. With no
-    /// claim it is held, unless it proves nothing or is another owner's.
+    /// claim it is held, unless it proves nothing or is another owner's. So it is with a rival's claim,
+    /// which lets its own object come back to it first.
     pub fn successor(&self, slot: &Slot, claimed: Option<&Order>) -> Option<Order> {
+        let is_rival = |order: &Order| {
+            self.is_programmed
+                && order.holder.is_source()
+                && order.holders().all(|holder| *holder != self.holder)
+                && order.data.targets() != self.data.targets()
+        };
         let mut order = match claimed {
-            Some(order) => order.clone(),
+            Some(order) if !is_rival(order) => order.clone(),
             None if self.is_formers || !self.is_programmed => return None,
-            None => Order {
+            _ => Order {
                 held: true,
                 registry: Some(Kind::Crd),
                 leeway: Leeway::Data,

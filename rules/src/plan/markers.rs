@@ -11,7 +11,7 @@ use zonewarden_crds::RecordType;
 
 use super::adoption::Adoption;
 use super::{Site, removal};
-use crate::ledger::{Entry, Order};
+use crate::ledger::{Entry, Holder, Order};
 use crate::name::Name;
 use crate::observed::{Change, Observed, Query};
 use crate::record::{Data, Key, Value};
@@ -161,8 +161,16 @@ impl Site<'_> {
     }
 
     pub(super) fn names_a_holder(&self, marker: &Marker, order: &Order) -> bool {
-        let mut resources = order
-            .holders()
+        self.names_one_of(marker, order.holders())
+    }
+
+    pub(super) fn names_one_of<'h>(
+        &self,
+        marker: &Marker,
+        objects: impl IntoIterator<Item = &'h Holder>,
+    ) -> bool {
+        let mut resources = objects
+            .into_iter()
             .filter_map(|holder| self.around.resource(holder));
         resources.any(|resource| marker.resource() == Some(&resource))
     }

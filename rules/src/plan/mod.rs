@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use zonewarden_crds::Reason;
 
-use crate::ledger::{Entry, Holder, Phase, Report};
+use crate::ledger::{Entry, Holder, Order, Phase, Report};
 use crate::name::Name;
 use crate::observed::{Abilities, Change, Observed, Snapshot};
 use crate::provider::Provider;
@@ -55,6 +55,9 @@ pub trait Surroundings {
     fn entries_at(&self, name: &Name) -> Vec<Arc<Entry>>;
     /// What ExternalDNS calls a holder in a marker, if anything.
     fn resource(&self, holder: &Holder) -> Option<String>;
+    /// The objects that ask for some of an order's values and for no others. An order lists only
+    /// those that add one.
+    fn sharers(&self, order: &Order) -> Vec<Holder>;
     /// Whether the flags let sources publish such a record.
     fn manages(&self, key: &Key) -> bool;
     fn is_approved(&self, stray: &Stray) -> bool;

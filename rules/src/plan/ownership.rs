@@ -65,6 +65,7 @@ impl Site<'_> {
             .is_some_and(|found| {
                 observed.data.targets() == item.data().targets()
                     || self.names_a_holder(&found.marker, order)
+                    || self.names_one_of(&found.marker, &self.around.sharers(order))
                     || self
                         .stray(&order.key)
                         .is_some_and(|stray| self.around.is_approved(&stray))

@@ -34,7 +34,12 @@ impl Site<'_> {
             Step::Idle
         } else if seen.is_some() || (adoption != Adoption::Nothing && !is_confirmed) {
             Step::Verdict(
-                match self.adopt(entry, seen.as_deref(), &desired, &adoption) {
+                match self.adopt(
+                    entry,
+                    seen.as_deref(),
+                    &asked(item, seen.as_deref()),
+                    &adoption,
+                ) {
                     Ok(observed) => self.taken(entry, observed, &desired),
                     Err((reason, message)) => self.refused(entry, reason, &message),
                 },
@@ -249,7 +254,14 @@ impl Site<'_> {
 fn desired<'a>(item: &'a Item, seen: Option<&'a Observed>) -> Cow<'a, Data> {
     match (item.entry.order.leeway, seen) {
         (Leeway::Data, Some(observed)) => Cow::Borrowed(&observed.data),
-        (Leeway::Ttl, Some(observed)) => item.data().with_ttl_of(&observed.data),
-        _ => Cow::Borrowed(item.data()),
+        _ => asked(item, seen),
+    }
+}
+
+/// What an RRset must equal to be adopted. Leeway excuses only its TTL.
+fn asked<'a>(item: &'a Item, seen: Option<&Observed>) -> Cow<'a, Data> {
+    match seen.filter(|_| item.entry.order.leeway != Leeway::Nothing) {
+        Some(observed) => item.data().with_ttl_of(&observed.data),
+        None => Cow::Borrowed(item.data()),
     }
 }

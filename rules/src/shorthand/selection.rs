@@ -49,6 +49,22 @@ impl Selection {
         service: Service,
         found: Option<Vec<ExternalZone>>,
     ) -> Result<Vec<ExternalZone>, String> {
+        let mut zones = self.candidates(service, found)?;
+        // A webhook provider lists a domain with all that is below it, so nested Zones would both
+        // take the inner one's records for their own.
+        if service == Service::Webhook {
+            let all: Vec<Name> = zones.iter().map(|zone| zone.domain.clone()).collect();
+            let is_inner = |inner: &Name| all.iter().any(|it| it != inner && inner.is_within(it));
+            zones.retain(|zone| !is_inner(&zone.domain));
+        }
+        Ok(zones)
+    }
+
+    fn candidates(
+        &self,
+        service: Service,
+        found: Option<Vec<ExternalZone>>,
+    ) -> Result<Vec<ExternalZone>, String> {
         if let Some(mut found) = found {
             found.retain(|zone| self.takes(service, zone));
             return Ok(found);

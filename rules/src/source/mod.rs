@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use strum::{Display, EnumString};
 use zonewarden_crds::RecordType;
 
-use crate::ledger::Holder;
+use crate::ledger::{Holder, Order};
 use crate::name::Name;
 use crate::object::ObjectKey;
 use crate::record::Value;
@@ -89,6 +89,15 @@ impl Keep {
 }
 
 impl Output {
+    /// Whether an order has all that this asks of its RRset.
+    pub fn is_served_by(&self, order: &Order) -> bool {
+        let (key, values) = (&order.key, order.data.values());
+        self.endpoints.iter().any(|it| {
+            (&it.name, it.kind, &it.set_id) == (&key.name, key.kind, &key.set_id)
+                && it.values.iter().all(|value| values.contains(value))
+        })
+    }
+
     /// Every host that the object names.
     pub fn names(&self) -> BTreeSet<&Name> {
         let kept = match &self.keep {

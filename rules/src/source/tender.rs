@@ -305,6 +305,11 @@ impl Tender<'_> {
                 format!("the policy create-only keeps {}", entry.order.key),
             )),
             None => Intent::Publish(Wish {
+                leeway: if self.may_be_partial(entry, &data) {
+                    Leeway::Data
+                } else {
+                    wish.leeway
+                },
                 data,
                 ..wish.clone()
             }),
@@ -316,6 +321,17 @@ impl Tender<'_> {
             kept,
             ..Claim::new(self.holder(*lead).clone(), &group.key, intent)
         }
+    }
+
+    /// Whether the record may be inherited with values of objects that have not been seen yet.
+    fn may_be_partial(&self, entry: Option<&Arc<Entry>>, data: &Data) -> bool {
+        let only_grows = |order: &Order| {
+            let mut values = order.data.values().iter();
+            order.leeway == Leeway::Data && values.all(|value| data.values().contains(value))
+        };
+        self.climate.inherits
+            && !self.climate.settled
+            && entry.is_none_or(|entry| only_grows(&entry.order))
     }
 
     /// What becomes of a source's entry that no offer continues.

@@ -165,6 +165,14 @@ pub struct Around {
 }
 
 impl Surroundings for Around {
+    fn sharers(&self, order: &Order) -> Vec<Holder> {
+        let key = ObjectKey::new("a", "twin");
+        vec![Holder {
+            key,
+            ..order.holder.clone()
+        }]
+    }
+
     fn entries_at(&self, name: &Name) -> Vec<Arc<Entry>> {
         let mut entries = self.entries.clone();
         entries.retain(|entry| entry.order.key.name == *name);

@@ -212,6 +212,8 @@ fn our_marker_gives_a_claim_its_record_if_the_values_or_the_object_match() {
         - | www A 1, a-www us:y | Programmed ours, ?www:A
         - | www A 1, www us:y | Programmed ours, ?www:A
         - | www A 2, a-www us:x | Accepted ours, ?www:A
+        - | www A 2, a-www us:twin | Accepted ours, ?www:A
+        create-only matching | www A 2 | ProviderConflict
         - | www A 2, a-www us:y | ProviderConflict, ?www:A
         approved | www A 2, a-www us:y | Accepted ours, ?www:A
         - | www A 1 | ProviderConflict

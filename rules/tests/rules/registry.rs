@@ -159,6 +159,19 @@ fn only_a_programmed_dnsrecord_is_a_proof_and_only_ours_is_held() {
         });
         assert_eq!(found, expected, "{row:?}");
     }
+    let contested = legacy(
+        "us",
+        "Programmed",
+        "targets: [192.0.2.2], labels: {resource: ingress/b/y}",
+    );
+    let seated = contested
+        .unwrap()
+        .successor(&claim.slot, Some(&claim))
+        .unwrap();
+    assert_eq!(
+        (seated.held, seated.holder.to_string()),
+        (true, "ingress/b/y".into())
+    );
     assert!(legacy("us", "Programmed", "recordType: NAPTR").is_none());
 }
 

@@ -90,7 +90,7 @@ fn a_provider_that_cannot_list_zones_needs_the_filter() {
     let mut selection = Selection::default();
     let error = selection.choose(Service::Webhook, None).unwrap_err();
     assert!(error.contains("--domain-filter"), "{error}");
-    selection.filter = lists(".a.test a.test", "");
+    selection.filter = lists(".a.test a.test sub.a.test", "");
     let chosen = selection.choose(Service::Webhook, None).unwrap();
     assert_eq!(
         zonewarden_rules::list(chosen.iter().map(|it| &it.domain)),

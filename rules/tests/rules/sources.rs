@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use zonewarden_crds::RecordType;
 use zonewarden_rules::holder::{Contest, Write};
-use zonewarden_rules::ledger::{Entry, Holder, Order, Phase, Proof, Report};
+use zonewarden_rules::ledger::{Entry, Holder, Leeway, Order, Phase, Proof, Report};
 use zonewarden_rules::list;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::record::{Data, Value};
@@ -124,7 +124,7 @@ fn check(table: &str) {
             bids: &bids,
             entries: &entries,
             climate: Climate {
-                inherits: false,
+                inherits: has("inherits"),
                 policy: words
                     .split(' ')
                     .find_map(|word| word.parse().ok())
@@ -159,6 +159,7 @@ fn check(table: &str) {
             Write::Remove(_) => "remove".into(),
             Write::Update(_, order) if order.delete => "delete".into(),
             Write::Update(_, order) if order.held => "hold".into(),
+            Write::Create(order) if order.leeway == Leeway::Data => "keep what is there".into(),
             Write::Create(order) | Write::Update(_, order) => {
                 let values = order
                     .data
@@ -321,4 +322,9 @@ fn a_token_releases_only_the_list_that_it_was_shown_with() {
     assert!(shown.is_approved(&approving));
     assert!(!shown.is_approved(&zone("")));
     assert!(!among(["a/x 1 held", "a/y lb held"]).is_approved(&approving));
+}
+
+#[test]
+fn an_inherited_record_keeps_its_values_until_every_source_is_listed() {
+    check("- | a/x 1 | inherits unsettled | keep what is there");
 }

@@ -202,7 +202,10 @@ pub async fn check_values(kube: &Kube, helm: &Helm) -> Result<()> {
         (json!({"provider": null}), "domainFilters needs a provider"),
         (json!({"policy": null}), "policy is required"),
         (json!({"registry": "dynamodb"}), "registry"),
-        (json!({"txtPrefix": "a", "txtSuffix": "b"}), "txtSuffix"),
+        (
+            json!({"provider": "aws", "txtPrefix": "a", "txtSuffix": "b"}),
+            "txtSuffix",
+        ),
         (json!({"image": image}), "image.repository"),
         (json!({"namespaceOverride": "dns"}), "namespaceOverride"),
         (json!({"rbac": {"create": false}}), "rbac.create"),

@@ -157,7 +157,7 @@ async fn takes_manifests_as_applied(cluster: &Cluster, bind: &Bind) -> Result<()
         site.a("www", "192.0.2.1"),
         served("bare", "web", "192.0.2.2"),
     ]);
-    let providers = zonewarden_providers::Settings { request_share: 1.0 };
+    let providers = zonewarden_providers::Settings::default();
     let rehearsal = Rehearsal {
         client: &cluster.kube()?.client(),
         settings: &Settings {

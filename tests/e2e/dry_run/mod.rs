@@ -13,18 +13,18 @@ use zonewarden_rig::{Cluster, Manifest, Process, Scratch, Zonewarden, free_addre
 use crate::world::binary;
 
 /// Starts Zonewarden on a cluster, with no webhook of its own to be called.
-struct Launcher {
+pub struct Launcher {
     args: Vec<String>,
     env: Vec<(String, String)>,
 }
 
-struct Run {
+pub struct Run {
     process: Process,
     _dir: Scratch,
 }
 
 impl Launcher {
-    fn new(kubeconfig: &str) -> Self {
+    pub fn new(kubeconfig: &str) -> Self {
         let cloudflare = Cloudflare::shared().url().to_owned();
         Self {
             args: vec![
@@ -48,7 +48,7 @@ impl Launcher {
     }
 
     /// Runs it with `--once`, and fails unless it exits with `code`.
-    async fn once(&self, flags: &[&str], code: i32) -> Result<Run> {
+    pub async fn once(&self, flags: &[&str], code: i32) -> Result<Run> {
         let mut run = self.start(free_address()?, &[flags, &["--once"]].concat())?;
         // Never ready, so this returns when the process ends.
         let _ = run.process.ready(async || bail!("it is running")).await;
@@ -59,7 +59,7 @@ impl Launcher {
 }
 
 impl Run {
-    fn log(&self) -> String {
+    pub fn log(&self) -> String {
         self.process.log()
     }
 

@@ -165,6 +165,7 @@ impl Backend {
                     body.with(json!({"TTL": null, "ResourceRecords": null, "AliasTarget": alias}));
             }
             let (id, weight) = set.weighted.clone().unzip();
+            let weight = weight.and_then(|weight| weight.parse::<u8>().ok());
             body.with(json!({"SetIdentifier": id, "Weight": weight}))
         };
         for set in sets {

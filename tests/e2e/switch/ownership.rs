@@ -7,6 +7,7 @@ use zonewarden_rig::{Manifest, Site, Zonewarden, object};
 use super::backend::{Backend, Set};
 use super::cases::Case;
 use super::{DOMAIN, NAMESPACE, Scene, failure};
+use crate::dry_run::Launcher;
 use crate::world::assert_mentions;
 
 fn named(name: &str, set: Set) -> Set {
@@ -166,6 +167,13 @@ async fn markers_of_every_form_follow_their_records() -> Result<()> {
     )
     .await?;
     backend.will_hold(&edited).await?;
+
+    // A dry run reads the filter as the real run does.
+    let filtered = scene.args(&["--exclude-domains=old.example.test", "--dry-run"]);
+    let plan = Launcher::new(&scene.cluster.admin_kubeconfig())
+        .once(&filtered, 0)
+        .await?;
+    assert_mentions(&plan.log(), &["would hold old.example.test A"]);
 
     // With the ledger lost, the markers give the records back.
     scene.settles(4, &["foreign"]).await?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zonewarden_rules::ledger::{Entry, Holder};
+use zonewarden_rules::ledger::{Entry, Holder, Order};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::plan::{Stray, Surroundings};
 use zonewarden_rules::record::Key;
@@ -20,6 +20,12 @@ impl Surroundings for Session {
 
     fn resource(&self, holder: &Holder) -> Option<String> {
         self.engine.caches.sources.marker_resource(holder)
+    }
+
+    fn sharers(&self, order: &Order) -> Vec<Holder> {
+        let all = self.engine.registry.lock().naming(&order.key.name);
+        let sharing = all.iter().filter(|it| it.output.is_served_by(order));
+        sharing.map(|it| it.holder.clone()).collect()
     }
 
     fn manages(&self, key: &Key) -> bool {

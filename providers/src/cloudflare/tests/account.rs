@@ -139,7 +139,14 @@ async fn a_block_holds_for_all_tokens_of_its_account_and_no_other() {
 async fn no_five_minutes_hold_more_than_the_share_of_the_limit() {
     for (request_share, limit) in [(1.0, 1200), (0.8, 960), (0.01, 12)] {
         let url = fake::Cloudflare::shared().url();
-        let budget = Cloudflare::at(url, Settings { request_share }).budget("account");
+        let budget = Cloudflare::at(
+            url,
+            Settings {
+                request_share,
+                ..Settings::default()
+            },
+        )
+        .budget("account");
         let start = tokio::time::Instant::now();
         let mut requests = 0;
         while budget.spend().await.is_ok() && start.elapsed().as_secs() < 300 {

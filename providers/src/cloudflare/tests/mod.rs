@@ -27,7 +27,7 @@ fn new_account() -> fake::Account {
 }
 
 fn provider() -> Cloudflare {
-    let settings = Settings { request_share: 1.0 };
+    let settings = Settings::default();
     Cloudflare::at(fake::Cloudflare::shared().url(), settings)
 }
 

@@ -114,7 +114,9 @@ async fn a_guest_cannot_reach_a_sidecar_under_any_spelling() {
     let fake = WebhookProvider::start(&[DOMAIN]).await.unwrap();
     for host in ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"] {
         let identity = json!({"url": fake.url().replace("127.0.0.1", host)});
-        let result = Webhook::default().connect_guest(&identity, &[]).await;
+        let result = Webhook::new(crate::Settings::default())
+            .connect_guest(&identity, &[])
+            .await;
         let error = result.err().expect(host);
         assert_eq!(
             error.reason,

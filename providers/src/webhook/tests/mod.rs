@@ -21,7 +21,7 @@ struct Bench {
 
 impl Bench {
     async fn new() -> Self {
-        Self::of(Webhook::default()).await
+        Self::of(Webhook::new(crate::Settings::default())).await
     }
 
     async fn of(provider: Webhook) -> Self {
