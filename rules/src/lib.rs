@@ -23,6 +23,7 @@ pub mod schema;
 pub mod selector;
 pub mod shorthand;
 pub mod source;
+pub mod txt;
 pub mod zone;
 
 use std::borrow::Cow;

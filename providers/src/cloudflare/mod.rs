@@ -13,7 +13,6 @@ mod records;
 #[cfg(test)]
 mod tests;
 mod token;
-pub(crate) mod txt;
 
 use std::sync::{Arc, OnceLock};
 

@@ -8,9 +8,9 @@ use zonewarden_crds::RecordType;
 use zonewarden_rules::name::{Name, Underscores};
 use zonewarden_rules::observed::Observed;
 use zonewarden_rules::record::{Data, Key, Value};
+use zonewarden_rules::txt;
 
 use super::paging::Item;
-use super::txt;
 
 /// The TTL that leaves the choice to Cloudflare.
 const AUTO: u32 = 1;

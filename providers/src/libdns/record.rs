@@ -4,11 +4,11 @@ use dns_update::{CAARecord, DnsRecord, DnsRecordType, KeyValue, MXRecord, SRVRec
 use zonewarden_crds::RecordType;
 use zonewarden_rules::name::Name;
 use zonewarden_rules::record::{Data, Key, Value};
+use zonewarden_rules::txt;
 
 use super::client::Held;
 use super::vendors::{Quirk, Vendor};
 use crate::Error;
-use crate::cloudflare::txt;
 
 const CRITICAL: u8 = 128;
 

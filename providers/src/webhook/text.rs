@@ -3,8 +3,7 @@
 use zonewarden_crds::RecordType;
 use zonewarden_rules::name::{Name, Underscores};
 use zonewarden_rules::record::Value;
-
-use crate::cloudflare::txt;
+use zonewarden_rules::txt;
 
 /// RFC 1035, section 3.3.
 const MAX_STRING: usize = 255;

@@ -3,14 +3,17 @@
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use zonewarden_crds::RecordType;
-use zonewarden_crds::dns_record::Property;
+use zonewarden_crds::dns_record::{Endpoint, Property};
 
 use super::{EntryObject, Holder, Leeway, Order, Phase, Report, Slot, hyphenated};
-use crate::digest;
 use crate::name::{Name, Underscores};
 use crate::object::{Meta, ObjectKey};
 use crate::record::{Data, Key, Value};
 use crate::registry::Kind;
+use crate::{digest, txt};
+
+/// The label of an entry whose TXT targets are quoted.
+pub(super) const QUOTED: &str = "quoted";
 
 /// Route 53's options, and the properties that ExternalDNS has for them.
 const ROUTE53: [(&str, &str); 8] = [
@@ -69,12 +72,7 @@ impl Legacy {
             .iter()
             .any(|property| property.name == "alias" && property.value == "true");
         let mut options = json!({"providerSpecific": properties});
-        let parse = |text: &String| {
-            let bare = text
-                .strip_prefix('"')
-                .and_then(|text| text.strip_suffix('"'));
-            Value::parse(kind, bare.unwrap_or(text))
-        };
+        let parse = |text: &String| value(kind, text);
         let values = match (
             endpoint.targets.iter().map(parse).collect(),
             &endpoint.targets[..],
@@ -161,8 +159,28 @@ impl Order {
     }
 }
 
-/// The properties that ExternalDNS would have stored, and needs in order to delete the record.
-pub(super) fn properties(order: &Order, provider: &str) -> Vec<Property> {
+/// A target of ExternalDNS's, in which text may be quoted.
+pub(super) fn value(kind: RecordType, target: &str) -> Option<Value> {
+    match kind {
+        RecordType::Txt => Some(Value::Txt(txt::decode(target).into())),
+        _ => Value::parse(kind, target),
+    }
+}
+
+/// Gives an entry what ExternalDNS would have stored, and needs in order to delete the record.
+pub(super) fn translate(order: &Order, provider: &str, endpoint: &mut Endpoint) {
+    endpoint.targets = order.data.targets();
+    endpoint.provider_specific = properties(order, provider);
+    // It passes text to Route 53 as it is, and Route 53 wants quotes.
+    if order.key.kind == RecordType::Txt && provider.starts_with("route53.") {
+        endpoint.labels.insert(QUOTED.into(), "true".into());
+        for target in &mut endpoint.targets {
+            *target = txt::encode(target.as_bytes());
+        }
+    }
+}
+
+fn properties(order: &Order, provider: &str) -> Vec<Property> {
     let options = order.data.options.as_deref().unwrap_or(&Json::Null);
     if let Ok(given) = Vec::deserialize(&options["providerSpecific"]) {
         return given;

@@ -246,8 +246,7 @@ impl Order {
             provider_specific: Vec::new(),
         };
         if self.registry == Some(Kind::Crd) {
-            endpoint.targets = self.data.targets();
-            endpoint.provider_specific = legacy::properties(self, provider);
+            legacy::translate(self, provider, &mut endpoint);
         }
         DnsRecordSpec { endpoint }
     }
@@ -279,7 +278,10 @@ impl Order {
             .targets
             .iter()
             .filter(|_| !is_alias)
-            .map(|text| Value::parse(kind, text))
+            .map(|text| match label(legacy::QUOTED) {
+                Some(_) => legacy::value(kind, text),
+                None => Value::parse(kind, text),
+            })
             .collect();
         let ttl = endpoint
             .record_ttl

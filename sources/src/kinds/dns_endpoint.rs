@@ -9,6 +9,7 @@ use zonewarden_crds::dns_record::Endpoint as Entry;
 use zonewarden_rules::name::{Name, Underscores};
 use zonewarden_rules::record::Value;
 use zonewarden_rules::source::Note;
+use zonewarden_rules::txt;
 
 use super::{Body, Reading};
 use crate::annotations::MAX_TTL;
@@ -153,7 +154,7 @@ fn value(kind: RecordType, text: &str) -> Option<Value> {
             target: server(target)?,
         }),
         (RecordType::Txt, _) => {
-            let bytes = unquoted(text).unwrap_or_else(|| text.into()).into_bytes();
+            let bytes = txt::unquote(text.as_bytes()).unwrap_or_else(|| text.into());
             is_text(&bytes).then(|| Value::Txt(bytes.into()))
         }
         (RecordType::Caa, _) => Value::parse(kind, text).filter(|caa| {
@@ -163,33 +164,6 @@ fn value(kind: RecordType, text: &str) -> Option<Value> {
         }),
         _ => None,
     }
-}
-
-/// Joins `"one" "two"`, if the text is nothing but quoted strings as a zone file has them.
-fn unquoted(text: &str) -> Option<String> {
-    let mut plain = String::new();
-    let mut inside = true;
-    let mut chars = text.strip_prefix('"')?.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '"' => inside = !inside,
-            ' ' if !inside => {}
-            _ if !inside => return None,
-            '\\' => plain.push(escaped(&mut chars)?),
-            _ => plain.push(c),
-        }
-    }
-    (!inside).then_some(plain)
-}
-
-/// What follows a backslash: a character, or three digits for one (RFC 1035, section 5.1).
-fn escaped(chars: &mut std::str::Chars) -> Option<char> {
-    let first = chars.next()?;
-    if !first.is_ascii_digit() {
-        return Some(first);
-    }
-    let digits = String::from_iter([first, chars.next()?, chars.next()?]);
-    digits.parse().ok().filter(u8::is_ascii).map(char::from)
 }
 
 fn example(kind: RecordType) -> &'static str {

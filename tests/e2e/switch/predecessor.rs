@@ -110,7 +110,7 @@ impl Scene<'_> {
             let found = self.kube.get(&wanted).await?;
             let expected =
                 found.with(json!({"spec": wanted["spec"], "metadata": wanted["metadata"]}));
-            ensure!(found == expected, "{found}\nis not\n{expected}");
+            ensure!(found == expected, "{}\nis not\n{wanted}", found["spec"]);
             let properties = "/spec/endpoint/providerSpecific";
             ensure!(
                 found.pointer(properties) == wanted.pointer(properties),

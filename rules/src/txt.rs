@@ -19,7 +19,7 @@ pub fn encode(text: &[u8]) -> String {
     content + "\""
 }
 
-/// Cloudflare gives content back as it was entered, and other tools enter it bare.
+/// Many tools leave the quotes out.
 pub fn decode(content: &str) -> Vec<u8> {
     unquote(content.as_bytes().trim_ascii()).unwrap_or_else(|| content.into())
 }
