@@ -71,7 +71,8 @@ fn each_provider_takes_the_zones_that_it_does_in_external_dns() {
         (Service::Aws, "", "/hostedzone/Z3", false, "b.test"),
         (Service::Cloudflare, "x.a.test", "", false, "x.a.test"),
         (Service::Cloudflare, "x.a.test", "Z0", false, "a.test"),
-        (Service::Webhook, ".x.a.test", "", false, "a.test x.a.test"),
+        (Service::Libdns, ".x.a.test", "", false, "a.test x.a.test"),
+        (Service::Webhook, ".x.a.test", "", false, "a.test"),
     ] {
         let selection = Selection {
             filter: lists(include, "y.a.test"),
