@@ -1,6 +1,7 @@
 //! The `zonewarden` binary.
 
 mod cli;
+mod commands;
 mod dry_run;
 mod monitoring;
 mod once;
@@ -8,13 +9,17 @@ mod permissions;
 mod serve;
 mod setup;
 mod story;
+mod terminal;
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Result;
 use tracing_subscriber::EnvFilter;
 
-use cli::{Cli, Command, LogFormat};
+use cli::{Cli, LogFormat, Serve};
+use commands::{COULD_NOT_RUN, Command};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,8 +29,12 @@ const THREAD_STACK: usize = 16 << 20;
 
 fn main() -> ExitCode {
     let cli = Cli::read();
+    if let Some(command) = cli.command {
+        return run_command(command);
+    }
     let log_format = cli.serve.log_format;
-    let Err(error) = run(cli) else {
+    start_log(&cli.serve);
+    let Err(error) = block_on(serve::run(cli.serve)) else {
         return ExitCode::SUCCESS;
     };
     match log_format {
@@ -35,15 +44,22 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
-    if let Some(Command::Crds { api_group }) = cli.command {
-        return Ok(std::io::stdout()
-            .write_all(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())?);
-    }
+fn run_command(command: Command) -> ExitCode {
+    command.run().unwrap_or_else(|error| {
+        // A reader such as `head` has had enough.
+        let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if kind != Some(ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        COULD_NOT_RUN.into()
+    })
+}
+
+fn start_log(flags: &Serve) {
     // Libraries stay at `warn`, because below that some of them log requests, credentials and all.
-    let level = cli.serve.log_level;
+    let level = flags.log_level;
     let mut filter = format!("warn,zonewarden={level}");
-    if cli.serve.mode.dry_run {
+    if flags.mode.dry_run {
         // The controllers would tell of pretended writes as if they had happened.
         filter += &format!(
             ",zonewarden_controllers={}",
@@ -52,16 +68,21 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     }
     let log = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(filter))
-        .with_writer(std::io::stderr);
-    match cli.serve.log_format {
-        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        .with_writer(io::stderr);
+    let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    match flags.log_format {
+        LogFormat::Text => log.with_ansi(has_colour).init(),
         LogFormat::Json => log.json().flatten_event(true).init(),
     }
+}
+
+/// Runs `work`, and does not wait for the tasks that it leaves behind.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_stack_size(THREAD_STACK)
         .enable_all()
         .build()?;
-    let result = runtime.block_on(serve::run(cli.serve));
+    let result = runtime.block_on(work);
     runtime.shutdown_background();
     result
 }

@@ -15,11 +15,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
 use url::Url;
 use zonewarden_rules::object::ObjectKey;
 use zonewarden_rules::source::Policy;
 use zonewarden_sources::Sources;
+
+use crate::commands::Command;
 
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///
@@ -82,16 +84,6 @@ impl Cli {
         cli.serve.ignored = rewritten.ignored;
         Ok(cli)
     }
-}
-
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    /// Print the CustomResourceDefinitions
-    Crds {
-        /// Only those of this API group and the groups under it
-        #[arg(long, value_name = "GROUP", value_parser = ["dns.appthrust.io", "externaldns.k8s.io"])]
-        api_group: Option<String>,
-    },
 }
 
 #[derive(Debug, Args)]

@@ -1,0 +1,48 @@
+//! The commands that run once, without a deployment. None of them writes to a cluster or a provider.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
+
+use crate::cli::Cli;
+
+/// The exit code of a command that could not do its work. 1 is for one that found something wrong.
+pub const COULD_NOT_RUN: u8 = 2;
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print the CustomResourceDefinitions
+    #[command(after_help = "Example:\n  zonewarden crds | kubectl apply --server-side -f -")]
+    Crds {
+        /// Only those of this API group and the groups under it
+        #[arg(long, value_name = "GROUP", value_parser = ["dns.appthrust.io", "externaldns.k8s.io"])]
+        api_group: Option<String>,
+    },
+
+    /// Print a script that completes commands and flags in your shell
+    #[command(after_help = "Example:\n  source <(zonewarden completions bash)")]
+    Completions { shell: Shell },
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Crds { api_group } => {
+                print(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "zonewarden", &mut script);
+                print(&script)
+            }
+        }
+    }
+}
+
+fn print(bytes: &[u8]) -> Result<ExitCode> {
+    std::io::stdout().write_all(bytes)?;
+    Ok(ExitCode::SUCCESS)
+}
