@@ -67,10 +67,16 @@ pub fn read_value(kind: RecordType, text: &str) -> Option<Value> {
     })
 }
 
+/// Only an SRV target has its final dot. That is how ExternalDNS spells a set that it deletes.
 pub fn write_value(value: &Value) -> String {
+    let host = |name: &Name| {
+        let mut text = write_name(name);
+        text.truncate((text.len() - 1).max(1));
+        text
+    };
     match value {
         Value::A(_) | Value::Aaaa(_) => value.to_string(),
-        Value::Name(name) => write_name(name),
+        Value::Name(name) => host(name),
         Value::Txt(text) if text.is_empty() => quote(text),
         Value::Txt(text) => text
             .chunks(MAX_STRING)
@@ -80,7 +86,7 @@ pub fn write_value(value: &Value) -> String {
         Value::Mx {
             preference,
             exchange,
-        } => format!("{preference} {}", write_name(exchange)),
+        } => format!("{preference} {}", host(exchange)),
         Value::Srv {
             priority,
             weight,
@@ -166,7 +172,7 @@ mod tests {
     fn values_read_back_as_written() {
         for (kind, text) in [
             (Aaaa, "2001:db8::1"),
-            (Cname, "_a.example.com."),
+            (Cname, "_a.example.com"),
             (Txt, r#""say \"hi\" \\ 101 \011\351""#),
             (Txt, r#""""#),
             (Mx, "0 ."),

@@ -33,7 +33,7 @@ async fn every_type_is_spelled_as_route_53_wants_and_then_left_alone() -> Result
             "www",
             "CNAME",
             json!({"target": "LB.example.net"}),
-            "lb.example.net.",
+            "lb.example.net",
         ),
         (
             "quoted",
@@ -58,7 +58,7 @@ async fn every_type_is_spelled_as_route_53_wants_and_then_left_alone() -> Result
             "child",
             "NS",
             json!({"nameServers": ["ns.example.net"]}),
-            "ns.example.net.",
+            "ns.example.net",
         ),
         (
             "_sip._tcp",
@@ -70,7 +70,7 @@ async fn every_type_is_spelled_as_route_53_wants_and_then_left_alone() -> Result
             "1",
             "PTR",
             json!({"targets": ["host.example.net."]}),
-            "host.example.net.",
+            "host.example.net",
         ),
     ];
     let records = cases.iter().enumerate().map(|(n, (name, kind, body, _))| {

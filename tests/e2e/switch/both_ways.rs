@@ -22,7 +22,13 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// Puts the `n`th object of each shape in this version, or deletes it.
     async fn set(&mut self, n: usize, version: Option<u8>) -> Result<()> {
-        for shape in SHAPES {
+        // ExternalDNS does not list MX records over RFC 2136, so with markers it never comes to rest.
+        let is_endless =
+            real_binary().is_some() && self.owner.is_some() && !self.scene.backend.is_aws();
+        for shape in SHAPES
+            .into_iter()
+            .filter(|shape| !is_endless || *shape != "mail")
+        {
             let case = Case::new(shape, n, version.unwrap_or(1), self.scene.backend.is_aws());
             if version.is_some() {
                 self.scene.kube.put(&case.object).await?;

@@ -102,15 +102,16 @@ impl Case {
                 )
             }
             "weighted" if on_aws => {
-                let weight = version.to_string();
+                // moto deletes every set that has the identifier, whatever its name.
+                let (id, weight) = (format!("blue-{n}"), version.to_string());
                 let object = annotated(
-                    &[("set-identifier", "blue"), ("aws-weight", &weight)],
+                    &[("set-identifier", &id), ("aws-weight", &weight)],
                     &routed(&[&address]),
                 );
                 (
                     object,
                     vec![Set {
-                        weighted: Some(("blue".into(), weight)),
+                        weighted: Some((id, weight)),
                         ..Set::new(&name, "A", &[&address])
                     }],
                 )
