@@ -28,7 +28,7 @@ mod triggers;
 use std::time::Duration;
 
 pub use caches::{Caches, InvalidBuiltIn};
-pub use election::{Crashed, run};
+pub use election::{Crashed, LEASE_NAME, run};
 pub use once::once;
 pub use permissions::{Permission, needed as permissions};
 pub use rehearsal::Rehearsal;

@@ -4,6 +4,7 @@ pub mod admission;
 pub mod cel;
 pub mod class;
 pub mod condition;
+pub mod diagnosis;
 pub mod domain_filter;
 pub mod fault;
 pub mod grant;

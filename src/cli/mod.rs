@@ -30,7 +30,16 @@ use crate::commands::Command;
 /// Flags are written as ExternalDNS's: --no-NAME turns a switch off, and each has a variable, such
 /// as EXTERNAL_DNS_LOG_LEVEL, with a line for each item of a list.
 #[derive(Debug, Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Examples:
+  zonewarden check manifests/
+  zonewarden status www.example.com
+  zonewarden --source=ingress --policy=sync --provider=aws --txt-owner-id=prod --dry-run --once
+
+Each command has examples of its own, such as in `zonewarden status --help`."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -204,7 +213,7 @@ fn https_url(text: &str) -> Result<Url, String> {
         .ok_or_else(|| "give https://HOST:PORT, with no path".into())
 }
 
-fn namespace(text: &str) -> Result<String, String> {
+pub fn namespace(text: &str) -> Result<String, String> {
     let is_name =
         text.len() <= 63 && !text.contains('.') && ObjectKey::global(text).is_well_formed();
     is_name

@@ -1,5 +1,8 @@
 //! The commands that run once, without a deployment. None of them writes to a cluster or a provider.
 
+mod cluster;
+mod status;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -14,6 +17,15 @@ pub const COULD_NOT_RUN: u8 = 2;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Show the cluster's Zones and records, or follow one name from its claim to the provider
+    ///
+    /// It only reads. Exits with 0 if all is well, 1 if something is wrong, 2 if it could not run.
+    #[command(after_help = "Examples:
+  zonewarden status
+  zonewarden status www.example.com
+  zonewarden status -n shop --output json")]
+    Status(status::Status),
+
     /// Print the CustomResourceDefinitions
     #[command(after_help = "Example:\n  zonewarden crds | kubectl apply --server-side -f -")]
     Crds {
@@ -30,6 +42,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Status(status) => status.run(),
             Self::Crds { api_group } => {
                 print(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())
             }

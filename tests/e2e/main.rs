@@ -5,6 +5,7 @@ mod adoption;
 mod any_order;
 mod chart;
 mod cloudflare;
+mod commands;
 mod conformance;
 mod crash;
 mod dns_api;

@@ -26,7 +26,8 @@ use crate::registry::{self, Kind};
 pub const OWNER_LABEL: &str = "externaldns.k8s.io/owner";
 /// The label that every entry of Zonewarden's has.
 pub const ZONE_NAMESPACE_LABEL: &str = "dns.appthrust.io/zone-namespace";
-const ZONE_NAME_LABEL: &str = "dns.appthrust.io/zone-name";
+/// The label with the name of an entry's Zone, if that fits in 63 bytes.
+pub const ZONE_NAME_LABEL: &str = "dns.appthrust.io/zone-name";
 /// The label of an entry whose holder vanished without a word.
 pub const HELD_LABEL: &str = "dns.appthrust.io/held";
 

@@ -15,5 +15,5 @@ mod routes;
 mod services;
 mod templates;
 mod tenancy;
-mod world;
+pub mod world;
 mod zones;

@@ -1,0 +1,4 @@
+//! The commands that run once, without a deployment.
+
+mod help;
+mod status;
