@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod dry_run;
+mod manifests;
 mod monitoring;
 mod once;
 mod permissions;

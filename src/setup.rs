@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use zonewarden_controllers::Settings;
 use zonewarden_providers::Provider;
 use zonewarden_rules::shorthand::Shorthand;
 use zonewarden_sources::Sources;
 
 use crate::cli::Serve;
+use crate::commands::Access;
 
 pub struct Setup {
     pub config: Config,
@@ -78,16 +78,11 @@ fn check_identity(shorthand: &Shorthand, providers: &[Arc<dyn Provider>]) -> Res
 }
 
 async fn configure(flags: &Serve) -> Result<Config> {
-    let mut config = match &flags.kubeconfig {
-        Some(path) => {
-            Config::from_custom_kubeconfig(
-                Kubeconfig::read_from(path)?,
-                &KubeConfigOptions::default(),
-            )
-            .await?
-        }
-        None => Config::infer().await?,
+    let access = Access {
+        kubeconfig: flags.kubeconfig.clone(),
+        context: flags.context.clone(),
     };
+    let mut config = access.config().await?;
     // Callers retry on their own terms; the client's retries would outlast their deadlines.
     config.default_retry = false;
     Ok(config)

@@ -1,6 +1,7 @@
 //! Every decision that Zonewarden makes, as pure functions: no I/O, no clock and no async.
 
 pub mod admission;
+pub mod api_server;
 pub mod cel;
 pub mod class;
 pub mod condition;

@@ -27,7 +27,7 @@ use zonewarden_rules::object::{Labels, ObjectKey};
 use zonewarden_rules::record::Key;
 use zonewarden_rules::source::{Endpoint, Note, Offer, Output};
 
-pub use flags::{Flags, Shaping};
+pub use flags::{Flags, Selector, Shaping};
 pub use object::Object;
 pub use resource::Resource;
 

@@ -61,8 +61,12 @@ impl Cli {
         arguments: &[String],
         variables: &[(String, String)],
     ) -> Result<Self, clap::Error> {
+        // `plan` takes the flags of a run, so it reads them the same way.
+        let plan = arguments.first().filter(|word| *word == "plan");
+        let arguments = &arguments[plan.iter().count()..];
         let parse = |arguments: &[String]| {
-            Self::try_parse_from(once("zonewarden").chain(arguments.iter().map(String::as_str)))
+            let words = plan.into_iter().chain(arguments).map(String::as_str);
+            Self::try_parse_from(once("zonewarden").chain(words))
         };
         let asks = |word: &&String| ["-h", "--help", "-V", "--version"].contains(&word.as_str());
         if arguments.first().is_some_and(|word| !word.starts_with('-')) {
@@ -71,6 +75,9 @@ impl Cli {
             return parse(std::slice::from_ref(question));
         }
         let mut command = Self::command();
+        if let Some(plan) = plan.and_then(|name| command.find_subcommand(name)) {
+            command = plan.clone().bin_name("zonewarden plan");
+        }
         let rewritten = syntax::rewrite(&command, arguments, variables)
             .map_err(|message| command.error(ErrorKind::InvalidValue, message))?;
         let mut cli = parse(&rewritten.arguments).map_err(|mut error| {
@@ -90,7 +97,10 @@ impl Cli {
             }
             error
         })?;
-        cli.serve.ignored = rewritten.ignored;
+        match &mut cli.command {
+            Some(Command::Plan(plan)) => plan.flags.ignored = rewritten.ignored,
+            _ => cli.serve.ignored = rewritten.ignored,
+        }
         Ok(cli)
     }
 }
@@ -100,6 +110,10 @@ pub struct Serve {
     /// The kubeconfig to use [default: KUBECONFIG, ~/.kube/config, then the pod's account]
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context, which only `plan` has a flag for.
+    #[arg(skip)]
+    pub context: Option<String>,
 
     /// Zonewarden's own namespace, which holds the DNSRecords and the webhook's certificate
     /// [default: the pod's, or the kubeconfig's]

@@ -10,7 +10,7 @@ const PREFIX: &str = "EXTERNAL_DNS_";
 /// The help heading of flags that only one provider reads, before that provider's name.
 const ONLY_WITH: &str = "With --provider=";
 /// They have no default value, and yet an empty one is a mistake.
-const NEVER_EMPTY: [&str; 2] = ["annotation-prefix", "source"];
+const NEVER_EMPTY: [&str; 3] = ["annotation-prefix", "filename", "source"];
 
 /// One use of a flag. A switch has the value `true` or `false`.
 struct Given {
@@ -95,6 +95,8 @@ fn read_arguments(command: &Command, arguments: &[String]) -> Result<Vec<Given>,
     let mut all = Vec::new();
     let mut words = arguments.iter().enumerate().peekable();
     while let Some((index, word)) = words.next() {
+        let spelled_out = spell_out(command, word);
+        let word = spelled_out.as_ref().unwrap_or(word);
         let Some(word) = word.strip_prefix("--").filter(|word| !word.is_empty()) else {
             return Err(format!(
                 "argument {} is neither a flag nor a flag's value; write --name=value",
@@ -135,6 +137,18 @@ fn read_arguments(command: &Command, arguments: &[String]) -> Result<Vec<Given>,
         });
     }
     Ok(all)
+}
+
+/// `-f`, `-fVALUE` or `-f=VALUE` in its long form.
+fn spell_out(command: &Command, word: &str) -> Option<String> {
+    let mut rest = word.strip_prefix('-')?.chars();
+    let short = rest.next()?;
+    let mut flags = command.get_arguments();
+    let long = flags.find(|it| it.get_short() == Some(short))?.get_long()?;
+    Some(match rest.as_str() {
+        "" => format!("--{long}"),
+        value => format!("--{long}={}", value.strip_prefix('=').unwrap_or(value)),
+    })
 }
 
 fn read_variables(

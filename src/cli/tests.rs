@@ -41,6 +41,21 @@ fn settings(line: &str) -> String {
 }
 
 #[test]
+fn plan_reads_its_own_flags_beside_those_of_a_run() {
+    let read = |line| {
+        let (arguments, variables) = split(line);
+        format!(
+            "{:?}",
+            Cli::read_from(&arguments, &variables).unwrap().command
+        )
+    };
+    assert_eq!(
+        read("plan -f - -fa -o=json --txt-suffix -own --no-once ED_SOURCE=ingress"),
+        read("plan --filename=- --filename=a --output=json --txt-suffix=-own --source=ingress")
+    );
+}
+
+#[test]
 fn every_spelling_means_the_plain_form() {
     for (written, plain) in [
         (

@@ -17,26 +17,27 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 use zonewarden_rules::diagnosis::Sight;
-use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::object::{Bare, ObjectKey};
 
 /// For the first answer, which costs the API server nothing.
 const GREETING: Duration = Duration::from_secs(5);
 const DEADLINE: Duration = Duration::from_secs(60);
 const PAGE: u32 = 500;
+const CONTEXT: &str = "cannot set up access to the cluster";
 
 #[derive(Debug, Args)]
 pub struct Access {
     /// The kubeconfig to use [default: KUBECONFIG, ~/.kube/config, then the pod's account]
     #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
+    pub kubeconfig: Option<PathBuf>,
 
     /// The kubeconfig's context to use [default: its current one]
     #[arg(long, value_name = "NAME")]
-    context: Option<String>,
+    pub context: Option<String>,
 }
 
 pub struct Cluster {
-    client: Client,
+    pub client: Client,
     server: String,
     /// Where to look when the cluster cannot be read as a whole.
     pub namespace: String,
@@ -56,7 +57,7 @@ pub fn resource<K: Resource<DynamicType = ()>>() -> ApiResource {
 }
 
 impl Access {
-    async fn config(&self) -> Result<Config> {
+    pub async fn config(&self) -> Result<Config> {
         let options = KubeConfigOptions {
             context: self.context.clone(),
             ..KubeConfigOptions::default()
@@ -74,8 +75,11 @@ impl Access {
 impl Cluster {
     /// Returns once the API server has answered. `namespace` replaces the context's.
     pub async fn connect(access: &Access, namespace: Option<String>) -> Result<Self> {
-        const CONTEXT: &str = "cannot set up access to the cluster";
-        let config = access.config().await.context(CONTEXT)?;
+        Self::open(access.config().await.context(CONTEXT)?, namespace).await
+    }
+
+    /// [`Self::connect`], for a caller that has read the kubeconfig.
+    pub async fn open(config: Config, namespace: Option<String>) -> Result<Self> {
         let cluster = Self {
             server: config.cluster_url.to_string(),
             namespace: namespace.unwrap_or_else(|| config.default_namespace.clone()),
@@ -159,6 +163,27 @@ impl Cluster {
         let request = request.list(&ListParams::default().limit(1))?;
         let reply = self.ask(DEADLINE, self.client.request_text(request));
         Ok(reply.await?.seen().is_some())
+    }
+
+    /// Any one object with these labels. A kind whose CRD is missing has none.
+    pub async fn first(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        labels: &str,
+    ) -> Result<Sight<Bare>> {
+        let request = Request::new(DynamicObject::url_path(resource, namespace));
+        let request = request.list(&ListParams::default().labels(labels).limit(1))?;
+        let reply = self.ask(DEADLINE, self.client.request_text(request));
+        let text = match reply.await? {
+            Sight::Seen(text) => text,
+            Sight::Absent => return Ok(Sight::Absent),
+            Sight::Hidden => return Ok(Sight::Hidden),
+        };
+        Ok(match serde_json::from_str::<Page>(&text)?.items.first() {
+            Some(item) => Sight::Seen(serde_json::from_str(item.get())?),
+            None => Sight::Absent,
+        })
     }
 
     /// Shows `visit` each object, with one page in memory. False means that the list is refused.

@@ -1,6 +1,8 @@
 //! The commands that run once, without a deployment. None of them writes to a cluster or a provider.
 
+mod check;
 mod cluster;
+mod plan;
 mod status;
 
 use std::io::Write;
@@ -11,12 +13,21 @@ use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
 
 use crate::cli::Cli;
+pub use cluster::Access;
 
 /// The exit code of a command that could not do its work. 1 is for one that found something wrong.
 pub const COULD_NOT_RUN: u8 = 2;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Judge manifests as a cluster with Zonewarden would, with no cluster
+    #[command(after_help = check::EXAMPLES)]
+    Check(check::Check),
+
+    /// Show what would be created, changed, adopted, held or refused, and write nothing
+    #[command(after_help = plan::EXAMPLES, mut_args = plan::hide_if_for_servers)]
+    Plan(Box<plan::Plan>),
+
     /// Show the cluster's Zones and records, or follow one name from its claim to the provider
     ///
     /// It only reads. Exits with 0 if all is well, 1 if something is wrong, 2 if it could not run.
@@ -42,6 +53,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Check(check) => check.run(),
+            Self::Plan(plan) => plan.run(),
             Self::Status(status) => status.run(),
             Self::Crds { api_group } => {
                 print(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())

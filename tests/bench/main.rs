@@ -3,6 +3,7 @@
 //! An argument is a scenario's name, or `name=size`. With none, all run at their default sizes.
 
 mod admission;
+mod check;
 mod failover;
 mod ingresses;
 mod measure;
@@ -18,9 +19,10 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 7] = [
+const SCENARIOS: [(&str, usize); 8] = [
     ("admission", 100_000),
     ("bystanders", 10_000),
+    ("check", 100_000),
     ("failover", 10_000),
     ("ingresses", 10_000),
     ("records", 10_000),
@@ -49,6 +51,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
     match name {
         "admission" => admission::run(size).await,
         "bystanders" => ingresses::bystanders(size).await,
+        "check" => check::run(size),
         "failover" => failover::run(size).await,
         "ingresses" => ingresses::run(size).await,
         "records" => records::run(size).await,

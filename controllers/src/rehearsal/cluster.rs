@@ -5,13 +5,14 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use futures::stream::{self, Pending};
 use http::{Method, Request, Response, StatusCode, header};
 use http_body::Frame;
 use http_body_util::{Either, StreamBody};
 use k8s_openapi::ByteString;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Client;
 use kube::api::{DynamicObject, ListParams};
 use kube::client::Body;
@@ -88,8 +89,11 @@ impl Replica {
                 }
             }
         }
-        self.put(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": home}}))
-            .await
+        let labels = json!({"kubernetes.io/metadata.name": home});
+        let namespace = Edit::Apply(json!({"metadata": {"labels": labels}}));
+        let (kind, key) = (Kind::new("", "namespaces"), ObjectKey::global(home));
+        let written = self.objects.lock().write(&kind, &key, namespace, false);
+        written.map(drop).map_err(|refusal| refusal.message)
     }
 
     /// Applies a manifest to the copy, as `kubectl apply` would to the cluster.
@@ -117,14 +121,15 @@ impl Replica {
         } else if kind.is("", "namespaces") {
             manifest["metadata"]["labels"]["kubernetes.io/metadata.name"] = json!(name);
         }
-        let written = self.write(&kind, &key, &path, Edit::Apply(manifest), false);
+        let written = self.write(&kind, &key, &path, Edit::Manifest(manifest), false);
         written.await.map(drop).map_err(|it| failed(it.message))
     }
 
     /// Our own kinds are known without their CRDs.
     async fn resolve(&self, types: &TypeMeta) -> Result<(ApiResource, bool), String> {
         let gvk = GroupVersionKind::try_from(types).map_err(|error| error.to_string())?;
-        let mut own = zonewarden_crds::all().into_iter().map(|crd| crd.spec);
+        static OWN: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(zonewarden_crds::all);
+        let mut own = OWN.iter().map(|crd| &crd.spec);
         if let Some(spec) = own.find(|it| it.group == gvk.group && it.names.kind == gvk.kind) {
             let resource = ApiResource::from_gvk_with_plural(&gvk, &spec.names.plural);
             return Ok((resource, spec.scope == "Namespaced"));

@@ -3,6 +3,7 @@
 //! The engine does not know. It is given no way to write but [`cluster`] and the providers' stage.
 
 mod cluster;
+mod flags;
 mod objects;
 
 use std::sync::Arc;
@@ -71,6 +72,7 @@ impl Rehearsal<'_> {
             let filled = timeout_at(deadline, caches.catch_up(None)).await;
             filled.map_err(|_| late("the caches".into()))?;
             let (former_units, former_entries) = (caches.units.all(), caches.entries.all());
+            let other_provider = flags::other_provider(&caches.zones.all(), &settings);
             let mandate = Mandate::until(deadline + NO_DRIFT_CHECKS);
             let (engine, work) = engine::start(client, caches.clone(), settings.clone(), mandate);
             tokio::pin!(work);
@@ -78,6 +80,13 @@ impl Rehearsal<'_> {
                 rest = engine.come_to_rest(deadline) => rest.map_err(late)?,
                 () = &mut work => return Err(Crashed.into()),
             };
+            let other_sources = engine.surveys.latest().and_then(|survey| {
+                flags::other_sources(
+                    &former_units,
+                    &former_entries,
+                    survey.fingerprint.as_deref(),
+                )
+            });
             // A Zone that was deleted is no longer among the units.
             let units = caches.units.all().into_iter().chain(former_units);
             let effects = |unit: Arc<Unit>| {
@@ -85,11 +94,14 @@ impl Rehearsal<'_> {
                 let effects = stage.take(&Tenure::of(&unit).binding?)?;
                 Some((unit, effects))
             };
-            let findings = Findings {
+            let mut findings = Findings {
                 effects: units.filter_map(effects).collect(),
                 former_entries: Some(former_entries),
                 ..engine.findings(unreadable)
             };
+            findings
+                .notices
+                .extend(other_provider.into_iter().chain(other_sources));
             Ok(findings.plan())
         };
         tokio::select! {

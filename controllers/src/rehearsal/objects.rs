@@ -6,7 +6,9 @@ use std::fmt::Display;
 use http::{Method, StatusCode};
 use json_patch::PatchOperation;
 use serde_json::{Value as Json, json};
+use zonewarden_rules::api_server::applied;
 use zonewarden_rules::object::{Bare, ObjectKey};
+use zonewarden_sources::Selector;
 
 use crate::engine::now;
 
@@ -51,6 +53,8 @@ pub enum Edit {
     Merge(Json),
     /// Creates the object, or gives it this content and adds to its metadata.
     Apply(Json),
+    /// `kubectl apply`.
+    Manifest(Json),
     /// With its preconditions.
     Delete(Json),
 }
@@ -131,6 +135,7 @@ impl Edit {
         match self {
             Self::Create(_) => return Err(Refusal::new(StatusCode::CONFLICT, "it already exists")),
             Self::Replace(object) => new = object,
+            Self::Manifest(manifest) => new = applied(Some(new), manifest),
             Self::Merge(patch) => json_patch::merge(&mut new, &patch),
             Self::Apply(object) => {
                 for (field, value) in object.as_object().into_iter().flatten() {
@@ -204,6 +209,8 @@ impl Objects {
         selector: &str,
         page: Json,
     ) -> Result<String, Refusal> {
+        let selector = (!selector.is_empty()).then(|| selector.parse::<Selector>());
+        let selector = selector.transpose().map_err(Refusal::unsupported)?;
         let own = self.kinds.get(kind).map(|shelf| &shelf.objects);
         let real = page["items"].as_array().into_iter().flatten();
         let real = real.filter(|item| own.is_none_or(|own| !own.contains_key(&key_of(item))));
@@ -215,7 +222,7 @@ impl Objects {
         for (key, text) in own.filter(|_| is_last).into_iter().flatten() {
             if let Some(text) = text
                 && (namespace.is_empty() || *key.namespace == *namespace)
-                && selects(selector, text)?
+                && selects(selector.as_ref(), text)?
             {
                 items.push(text);
             }
@@ -238,7 +245,9 @@ impl Objects {
         let is_delete = matches!(edit, Edit::Delete(_));
         let mut new = match (&old, edit) {
             (Some(old), edit) => updated(old, edit.applied_to(old)?, is_status),
-            (None, Edit::Create(object) | Edit::Apply(object)) if !is_status => {
+            (None, Edit::Create(object) | Edit::Apply(object) | Edit::Manifest(object))
+                if !is_status =>
+            {
                 created(object, key, self.writes)
             }
             (None, _) => return Err(Refusal::not_found(kind, key)),
@@ -318,29 +327,12 @@ fn key_of(object: &Json) -> ObjectKey {
     ObjectKey::new(text("namespace"), text("name"))
 }
 
-/// Knows `key`, `key=value` and `key in (a,b)`, and refuses negations rather than guess.
-fn selects(selector: &str, object: &str) -> Result<bool, Refusal> {
-    if selector.is_empty() {
+fn selects(selector: Option<&Selector>, object: &str) -> Result<bool, Refusal> {
+    let Some(selector) = selector else {
         return Ok(true);
-    } else if selector.contains('!') || selector.contains(" notin ") {
-        return Err(Refusal::unsupported(format!("the selector {selector}")));
-    }
+    };
     let bare: Bare = serde_json::from_str(object).map_err(Refusal::unsupported)?;
-    let labels = bare.metadata.labels;
-    let mut in_list = false;
-    let mut parts = selector.split(|c| {
-        in_list = c == '(' || (in_list && c != ')');
-        c == ',' && !in_list
-    });
-    Ok(parts.all(
-        |part| match part.split_once(" in ").or(part.split_once('=')) {
-            Some((key, values)) => {
-                let mut values = values.trim_matches(['(', ')']).split(',').map(str::trim);
-                values.any(|value| labels.get(key).is_some_and(|found| found == value))
-            }
-            None => labels.contains_key(part),
-        },
-    ))
+    Ok(selector.matches(&bare.metadata.labels))
 }
 
 #[cfg(test)]
@@ -434,6 +426,8 @@ mod tests {
         let last = || json!({"metadata": {}});
         assert_eq!(zones.list("owner=us,zone", last()), ["team/a"]);
         assert_eq!(zones.list("owner in (them,us),zone", last()), ["team/a"]);
+        assert_eq!(zones.list("owner notin (them),!other", last()), ["team/a"]);
+        assert!(zones.list("owner!=us", last()).is_empty());
         assert!(zones.list("owner=them,zone", last()).is_empty());
     }
 }

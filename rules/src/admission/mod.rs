@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use zonewarden_crds::Reason;
 
-use crate::fault::Findings;
+use crate::fault::{Fault, Findings};
 use crate::ledger::Slot;
 use crate::object::{Bare, Class, ObjectKey, RecordSet};
 use crate::provider::{Party, Provider, Sharing};
@@ -26,6 +26,11 @@ pub trait World {
     fn zone(&self, key: &ObjectKey) -> Option<Arc<Zone>>;
     fn namespace(&self, name: &str) -> Option<Arc<Bare>>;
     fn record_sets(&self, slot: &Slot) -> Vec<Arc<RecordSet>>;
+
+    /// Whether what it lacks does not exist. Some files are only a part of a cluster.
+    fn is_whole(&self) -> bool {
+        true
+    }
 }
 
 /// An object that a verdict consulted.
@@ -160,7 +165,7 @@ impl Review<'_> {
         }
         let key = zone.class_key();
         let class = self.note(Source::Class(key.clone()), self.world.class(&key));
-        if class.is_none() {
+        if class.is_none() && self.world.is_whole() {
             findings.warnings.push(format!(
                 "ZoneClass {key} does not exist yet; this Zone waits for it"
             ));
@@ -189,7 +194,7 @@ impl Review<'_> {
         }
         let slot = record_set::slot(&set);
         let zone = self.find_zone(&slot.zone);
-        if zone.is_none() {
+        if zone.is_none() && self.world.is_whole() {
             findings.warnings.push(format!(
                 "Zone {} does not exist yet; this RecordSet waits for it",
                 slot.zone
@@ -202,7 +207,11 @@ impl Review<'_> {
                 .as_ref()
                 .map(|namespace| &namespace.metadata.labels),
         );
-        if let Some(wish) = record_set::check(&set, provider.as_deref(), policy, findings)
+        let wish = record_set::check(&set, provider.as_deref(), policy, findings);
+        // In a part of a cluster, the Zone or the grant may lie in the rest.
+        let may_claim = !self.world.is_whole() && findings.faults.iter().all(Fault::is_forbidden);
+        let presumed = || may_claim.then(|| record_set::key(&set, slot.name.clone()));
+        if let Some(claimed) = wish.map(|wish| wish.key).or_else(presumed)
             && self.request.old_object.is_none()
         {
             let sharing = Sharing {
@@ -214,7 +223,7 @@ impl Review<'_> {
             let rivals = self.world.record_sets(&slot);
             findings.warnings.extend(rivals.iter().find_map(|rival| {
                 let (key, holder) = (
-                    record_set::key(rival, wish.key.name.clone()),
+                    record_set::key(rival, claimed.name.clone()),
                     rival.metadata.key(),
                 );
                 let theirs = Party {
@@ -223,7 +232,7 @@ impl Review<'_> {
                 };
                 let why = sharing.clash(
                     Party {
-                        key: &wish.key,
+                        key: &claimed,
                         holder: Some((&own, 1)),
                     },
                     theirs,

@@ -14,6 +14,9 @@ use crate::condition::State;
 use crate::record::{Data, Value};
 pub use findings::{Effects, Findings, Refusal};
 
+/// The reason of a notice that the cluster's Zonewarden last ran with other flags than the plan's.
+pub const OTHER_FLAGS: &str = "OtherFlags";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Plan {
     /// Every Zone, with or without changes.

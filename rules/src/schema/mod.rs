@@ -11,7 +11,7 @@ mod defaults;
 mod keywords;
 #[cfg(test)]
 mod tests;
-mod wording;
+pub(crate) mod wording;
 
 use std::collections::BTreeMap;
 

@@ -9,7 +9,7 @@ const MAX_LISTED: usize = 20;
 const MAX_NAME_CHARS: usize = 64;
 
 /// A step in a path. A name that would read as several steps goes in brackets.
-pub(super) fn field(name: &str) -> String {
+pub(crate) fn field(name: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-$".contains(c);
     if (1..=MAX_NAME_CHARS).contains(&name.len()) && name.chars().all(is_plain) {
         format!(".{name}")
@@ -97,7 +97,7 @@ fn short(text: &str) -> String {
 }
 
 /// The Levenshtein distance between the starts of two names, ignoring case.
-fn distance(a: &str, b: &str) -> usize {
+pub(crate) fn distance(a: &str, b: &str) -> usize {
     let start = |name: &str| name.as_bytes()[..name.len().min(32)].to_ascii_lowercase();
     let (a, b) = (start(a), start(b));
     let mut row: Vec<usize> = (0..=b.len()).collect();

@@ -12,7 +12,7 @@ use zonewarden_rules::record::Value;
 
 use crate::Error;
 use network::Network;
-use selector::Selector;
+pub use selector::Selector;
 pub use shaping::{Shape, Shaping};
 use values::Unstructured;
 

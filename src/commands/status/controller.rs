@@ -41,6 +41,17 @@ pub async fn find(cluster: &Cluster) -> Result<(Controller, Option<String>)> {
     Ok((controller, Some(home)))
 }
 
+/// Only the namespace, which takes no second look.
+pub async fn home(cluster: &Cluster) -> Result<Option<String>> {
+    match webhook_namespace(cluster).await? {
+        None => Ok(lease(cluster, None)
+            .await?
+            .seen()
+            .and_then(Lease::namespace)),
+        found => Ok(found),
+    }
+}
+
 /// This comes first, because a tenant can make a Lease of any name.
 async fn webhook_namespace(cluster: &Cluster) -> Result<Option<String>> {
     let kind = resource::<ValidatingWebhookConfiguration>();

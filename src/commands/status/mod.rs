@@ -1,6 +1,6 @@
 //! `zonewarden status`: reads the cluster, asks `rules::diagnosis`, and prints the answer.
 
-mod controller;
+pub mod controller;
 mod gather;
 mod platform;
 mod text;

@@ -1,4 +1,7 @@
 //! The commands that run once, without a deployment.
 
+mod check;
+mod check_verdicts;
 mod help;
+mod plan;
 mod status;
