@@ -33,6 +33,7 @@ pub use once::once;
 pub use permissions::{Permission, needed as permissions};
 pub use rehearsal::Rehearsal;
 pub use rest::Unfinished;
+pub use shorthand::read_credential;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

@@ -6,6 +6,7 @@
 pub mod budget;
 pub mod cloudflare;
 mod error;
+pub mod export;
 pub mod libdns;
 pub mod rehearsal;
 pub mod rfc2136;

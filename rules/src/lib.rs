@@ -10,6 +10,7 @@ pub mod domain_filter;
 pub mod fault;
 pub mod grant;
 pub mod holder;
+pub mod import;
 pub mod lease;
 pub mod ledger;
 pub mod name;
@@ -27,6 +28,7 @@ pub mod shorthand;
 pub mod source;
 pub mod txt;
 pub mod zone;
+pub mod zone_file;
 
 use std::borrow::Cow;
 

@@ -1,6 +1,6 @@
 //! What a provider holds, and changes to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zonewarden_crds::RecordType;
 
@@ -32,6 +32,8 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
     nodes: BTreeMap<Name, Node>,
+    /// The types behind `has_others`. Few names have any, so they are kept apart.
+    other_types: BTreeMap<Name, BTreeSet<Box<str>>>,
 }
 
 /// A conditional write: the provider must hold exactly `before`, and then holds `after`.
@@ -104,8 +106,15 @@ impl Snapshot {
     }
 
     /// Notes a record of a type that Zonewarden does not manage.
-    pub fn insert_other(&mut self, name: Name) {
+    pub fn insert_other(&mut self, name: Name, kind: &str) {
+        let kinds = self.other_types.entry(name.clone()).or_default();
+        kinds.insert(kind.into());
         self.nodes.entry(name).or_default().has_others = true;
+    }
+
+    pub fn other_types(&self, name: &Name) -> impl Iterator<Item = &str> {
+        let kinds = self.other_types.get(name);
+        kinds.into_iter().flatten().map(|kind| &**kind)
     }
 
     /// Takes over what a newer reading of some names found.
@@ -115,6 +124,9 @@ impl Snapshot {
                 Some(node) => self.nodes.insert(name.clone(), node),
                 None => self.nodes.remove(name),
             };
+            self.other_types.remove(name);
+            self.other_types
+                .extend(reading.other_types.remove_entry(name));
         }
     }
 

@@ -22,6 +22,8 @@ use zonewarden_rules::source::Policy;
 use zonewarden_sources::Sources;
 
 use crate::commands::Command;
+pub use provider::ProviderFlags;
+pub use registry::Ownership;
 
 /// Lets many teams publish DNS from Kubernetes, safely.
 ///

@@ -136,6 +136,10 @@ struct Libdns {
 }
 
 impl ProviderFlags {
+    pub fn service(&self) -> Option<Service> {
+        self.provider
+    }
+
     pub fn webhook_deadline(&self) -> Duration {
         let both = self
             .webhook_provider_read_timeout

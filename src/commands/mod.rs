@@ -2,6 +2,7 @@
 
 mod check;
 mod cluster;
+mod import;
 mod plan;
 mod status;
 
@@ -45,6 +46,10 @@ pub enum Command {
         api_group: Option<String>,
     },
 
+    /// Turn a live zone or a zone file into a Zone and RecordSets that adopt it
+    #[command(after_help = import::EXAMPLES)]
+    Import(Box<import::Flags>),
+
     /// Print a script that completes commands and flags in your shell
     #[command(after_help = "Example:\n  source <(zonewarden completions bash)")]
     Completions { shell: Shell },
@@ -59,6 +64,7 @@ impl Command {
             Self::Crds { api_group } => {
                 print(zonewarden_crds::yaml(api_group.as_deref().unwrap_or(""))?.as_bytes())
             }
+            Self::Import(flags) => import::run(&flags),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "zonewarden", &mut script);

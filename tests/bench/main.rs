@@ -5,6 +5,7 @@
 mod admission;
 mod check;
 mod failover;
+mod import;
 mod ingresses;
 mod measure;
 mod records;
@@ -19,11 +20,12 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 8] = [
+const SCENARIOS: [(&str, usize); 9] = [
     ("admission", 100_000),
     ("bystanders", 10_000),
     ("check", 100_000),
     ("failover", 10_000),
+    ("import", 100_000),
     ("ingresses", 10_000),
     ("records", 10_000),
     ("route53", 1000),
@@ -53,6 +55,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
         "bystanders" => ingresses::bystanders(size).await,
         "check" => check::run(size),
         "failover" => failover::run(size).await,
+        "import" => import::run(size).await,
         "ingresses" => ingresses::run(size).await,
         "records" => records::run(size).await,
         "route53" => route53::run(size).await,

@@ -21,6 +21,7 @@ use zonewarden_rules::zone::Zone;
 
 use crate::engine::Engine;
 use crate::telemetry;
+pub use credential::read as read_credential;
 use discovery::Discovery;
 
 /// How often the objects are compared with what the flags say. That takes no request.

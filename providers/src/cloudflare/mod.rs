@@ -6,6 +6,7 @@
 mod account;
 mod batch;
 mod client;
+pub(crate) mod export;
 mod paging;
 mod quota;
 mod record;

@@ -106,7 +106,7 @@ impl Record {
 }
 
 impl Attributes {
-    fn new<'a>(
+    pub fn new<'a>(
         ttl: u32,
         proxied: bool,
         comment: Option<&str>,

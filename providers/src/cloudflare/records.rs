@@ -94,7 +94,7 @@ impl ZoneRecords {
         records.retain(|record| record.kind != "NS" || record::name(&record.name) != self.domain);
         for other in records.extract_if(.., |record| record.key().is_none()) {
             if other.kind != "SOA" {
-                snapshot.insert_other(record::name(&other.name));
+                snapshot.insert_other(record::name(&other.name), &other.kind);
             }
         }
         sets(records).for_each(|set| snapshot.insert(set));

@@ -114,7 +114,11 @@ impl Listing {
         }
         self.bytes += RECORD_OVERHEAD + name.as_str().len() + data.len();
         let Some(kind) = managed_type(kind) else {
-            return self.snapshot.insert_other(name);
+            let shown = match kind {
+                RecordType::Unknown(number) => format!("TYPE{number}"),
+                known => known.to_string(),
+            };
+            return self.snapshot.insert_other(name, &shown);
         };
         let key = Key {
             name,

@@ -115,8 +115,10 @@ mod tests {
             ("c.", "elsewhere."),
         ]
         .map(|(name, target)| {
-            let mut set = Set::default();
-            set.name = name.into();
+            let mut set = Set {
+                name: name.into(),
+                ..Set::default()
+            };
             set.options.alias = Some(Alias {
                 dns_name: target.into(),
                 hosted_zone_id: "Z1".into(),

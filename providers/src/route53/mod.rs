@@ -6,6 +6,7 @@
 mod api;
 mod batch;
 mod denials;
+pub(crate) mod export;
 mod failure;
 mod keys;
 mod options;

@@ -29,7 +29,7 @@ pub struct Alias {
     pub evaluate_target_health: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Place {
     pub continent_code: Option<String>,

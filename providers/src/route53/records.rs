@@ -94,7 +94,7 @@ impl ZoneRecords {
                 match set.observed() {
                     Some(observed) => into.insert(observed),
                     None if set.kind == "SOA" => {}
-                    None => into.insert_other(text::read_name(&set.name)),
+                    None => into.insert_other(text::read_name(&set.name), &set.kind),
                 }
             }
             match page.next_record_name {

@@ -15,6 +15,10 @@ use super::options::{Alias, Options, Place};
 use super::text;
 use crate::Error;
 
+pub const TRAFFIC_POLICY: &str = "a traffic policy";
+pub const CIDR: &str = "IP-based routing";
+pub const GEOPROXIMITY: &str = "geoproximity routing";
+
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Set {
     pub name: String,
@@ -23,12 +27,12 @@ pub struct Set {
     pub ttl: Option<i64>,
     pub values: Vec<String>,
     pub options: Options,
-    extra: Option<Extra>,
+    pub extra: Option<Extra>,
 }
 
 /// A feature that no RecordSet can ask for.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-enum Extra {
+pub enum Extra {
     TrafficPolicy(String),
     Cidr {
         collection: String,
@@ -79,9 +83,9 @@ impl Set {
             .filter_map(|value| text::read_value(kind, value))
             .collect();
         let unsupported = match &self.extra {
-            Some(Extra::TrafficPolicy(_)) => Some("a traffic policy"),
-            Some(Extra::Cidr { .. }) => Some("IP-based routing"),
-            Some(Extra::Geoproximity { .. }) => Some("geoproximity routing"),
+            Some(Extra::TrafficPolicy(_)) => Some(TRAFFIC_POLICY),
+            Some(Extra::Cidr { .. }) => Some(CIDR),
+            Some(Extra::Geoproximity { .. }) => Some(GEOPROXIMITY),
             None => (values.len() < self.values.len()).then_some("a value that cannot be read"),
         };
         let mut options = self.options.plain();

@@ -20,7 +20,7 @@ pub struct Endpoint {
     dns_name: String,
     #[serde(default, deserialize_with = "or_empty")]
     targets: Vec<String>,
-    record_type: String,
+    pub record_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     set_identifier: Option<String>,
     #[serde(rename = "recordTTL", skip_serializing_if = "Option::is_none")]

@@ -42,8 +42,8 @@ pub struct Turn<'a> {
 #[derive(Default)]
 pub struct Listing {
     pub sets: Sets,
-    /// The names that have records of other types.
-    pub others: Vec<Name>,
+    /// The names that have records of other types, and those types.
+    pub others: Vec<(Name, String)>,
 }
 
 impl Server {
@@ -105,7 +105,9 @@ impl Turn<'_> {
             match endpoint.key() {
                 Some(key) => endpoint.clone().add_to(key, &mut listing.sets),
                 None if endpoint.may_stand_beside_cname() => {}
-                None => listing.others.push(endpoint.name()),
+                None => listing
+                    .others
+                    .push((endpoint.name(), endpoint.record_type.clone())),
             }
         }
         Ok(listing)

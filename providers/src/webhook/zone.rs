@@ -49,8 +49,8 @@ impl Records for Zone {
                 snapshot.insert(observed(key, data));
             }
         }
-        for name in listing.others {
-            snapshot.insert_other(name);
+        for (name, kind) in listing.others {
+            snapshot.insert_other(name, &kind);
         }
         Ok(snapshot)
     }

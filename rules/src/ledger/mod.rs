@@ -419,7 +419,7 @@ pub fn owner_label(owner: &str) -> String {
 }
 
 /// Text as the start of an object's name.
-fn hyphenated(text: &str, limit: usize) -> String {
+pub(crate) fn hyphenated(text: &str, limit: usize) -> String {
     let words = text
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty());

@@ -124,6 +124,16 @@ impl Site<'_> {
             .find_map(|marker| self.read_marker(&marker))
     }
 
+    /// Where the marker is that gives a record to any owner, and what it says.
+    pub(crate) fn marked(&self, key: &Key) -> Option<(&Name, Marker)> {
+        let found = self.marker_of(key)?;
+        Some((&found.set.key.name, found.marker))
+    }
+
+    pub(crate) fn is_marker(&self, key: &Key) -> bool {
+        self.read_marker(key).is_some()
+    }
+
     /// Why a record is another owner's, if it is.
     pub(super) fn foreign_marker(&self, key: &Key) -> Option<String> {
         let found = self

@@ -44,7 +44,7 @@ impl Offer {
         })
     }
 
-    fn spec(&self, slot: &Slot, provider: ProviderRef) -> RecordSetSpec {
+    pub(crate) fn spec(&self, slot: &Slot, provider: ProviderRef) -> RecordSetSpec {
         let mut spec = RecordSetSpec {
             zone_ref: slot.zone.to_ref(),
             provider,

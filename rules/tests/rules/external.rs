@@ -209,7 +209,7 @@ fn a_zone_is_empty_with_nothing_but_its_own_name_servers() {
     for [kind, name, expected] in rows(table) {
         let (mut snapshot, name) = (Snapshot::default(), Name::from_dotted(name));
         if kind == "other" {
-            snapshot.insert_other(name);
+            snapshot.insert_other(name, "LOC");
         } else {
             let mut order = order(&format!("a/x {kind}"));
             order.key.name = name;

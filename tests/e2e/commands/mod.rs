@@ -3,5 +3,6 @@
 mod check;
 mod check_verdicts;
 mod help;
+mod import;
 mod plan;
 mod status;
