@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use zonewarden_rules::import::{LeftOut, Listing};
+use zonewarden_crds::RecordType;
+use zonewarden_rules::import::{LeftOut, Listing, UNFIT};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::observed::Observed;
 use zonewarden_rules::record::{Data, Key, Value};
 use zonewarden_rules::shorthand::Service;
 use zonewarden_rules::zone_file::{self, Content, Mistake, Record};
 
-use crate::{cloudflare, route53};
+use crate::{cloudflare, rfc2136, route53};
 
 pub(crate) const NO_DOMAIN: &str = "no SOA or $ORIGIN says which zone this is; give its domain";
 /// Ten times what Route 53 allows for one type.
 const MAX_SETS_AT_A_NAME: usize = 1000;
+
+const NO_OWN_ID: &str = "it is an alias within the zone, whose ID is not known yet; create the \
+    zone first, and import again with --create and its --zone-id";
 
 /// What the user has said of the file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +32,8 @@ pub struct Hints<'a> {
 /// The records, and the provider that they are for: by default the one that wrote the file.
 pub fn read(text: &str, hints: Hints<'_>) -> Result<(Listing, Service), String> {
     if text.trim_start().starts_with(['{', '[']) {
-        let listing = route53::export::read_json(text, hints.domain)?;
+        let mut listing = route53::export::read_json(text, hints.domain)?;
+        find_splits(&mut listing, &Service::Aws.provider());
         return Ok((listing, hints.service.unwrap_or(Service::Aws)));
     }
     let file = zone_file::read(text, hints.domain).map_err(|mistake| mistake.to_string())?;
@@ -61,6 +66,19 @@ pub fn read(text: &str, hints: Hints<'_>) -> Result<(Listing, Service), String> 
     gathering.finish()
 }
 
+/// Notes the TXT sets that are split short, as far as the adapter of this provider shows it.
+pub fn find_splits(listing: &mut Listing, provider: &str) {
+    let is_split = match provider {
+        _ if provider == Service::Aws.provider() => route53::export::is_split,
+        _ if provider == Service::Rfc2136.provider() => rfc2136::export::is_split,
+        _ => return,
+    };
+    let nodes = listing.snapshot.subtree(&listing.domain);
+    let sets = nodes.flat_map(|(_, node)| &node.sets);
+    let split = sets.filter(|set| set.key.kind == RecordType::Txt && is_split(set));
+    listing.split.extend(split.map(|set| set.key.clone()));
+}
+
 /// Gathers a file's records into sets.
 struct Gathering<'a> {
     listing: Listing,
@@ -73,7 +91,8 @@ struct Gathering<'a> {
 struct Gathered {
     line: usize,
     first: Data,
-    values: Vec<Value>,
+    /// Each with the lengths of its strings, if it is split short.
+    values: Vec<(Value, Vec<usize>)>,
     /// The first line that cannot be in one set with the first.
     odd_line: Option<usize>,
 }
@@ -99,13 +118,18 @@ impl Gathering<'_> {
             self.listing.left_out.push(left_out);
             return Ok(());
         };
+        let strings = match &content {
+            Content::Managed { strings, .. } => strings.clone(),
+            _ => Vec::new(),
+        };
         let (set_id, data) = self.read(content, comment)?;
+        let values = data.values().iter().map(|it| (it.clone(), strings.clone()));
         let set_id = set_id.map(Into::into);
         let (key, set) = match self.sets.entry(Key { name, kind, set_id }) {
             Entry::Vacant(free) => {
                 free.insert(Gathered {
                     line,
-                    values: data.values().into(),
+                    values: values.collect(),
                     first: data,
                     odd_line: None,
                 });
@@ -113,7 +137,7 @@ impl Gathering<'_> {
             }
             Entry::Occupied(taken) => (taken.key().clone(), taken.into_mut()),
         };
-        set.values.extend_from_slice(data.values());
+        set.values.extend(values);
         // Cloudflare keeps a TTL for each record.
         let ttl_differs = data.ttl != set.first.ttl;
         if data.options != set.first.options || (ttl_differs && self.service == Service::Cloudflare)
@@ -121,7 +145,8 @@ impl Gathering<'_> {
             set.odd_line.get_or_insert(line);
         } else if ttl_differs {
             self.listing.warnings.push(format!(
-                "line {line}: {key} has another TTL on line {}, which the whole set gets",
+                "line {line}: {key} has another TTL on line {}, which its RecordSet gets; the \
+                 server may serve the other TTL, and then the RecordSet does not adopt the set",
                 set.line
             ));
         }
@@ -134,7 +159,10 @@ impl Gathering<'_> {
             Content::Managed { ttl, value, .. } if self.service == Service::Cloudflare => {
                 // A routing policy is not to be taken for a comment.
                 let (set_id, _) = route53::export::extras(None, comment, None)?;
-                return Ok((set_id, cloudflare::export::data(ttl, value, comment)?));
+                // What others remark in their files is not meant for the provider.
+                let is_own = self.writer == Service::Cloudflare;
+                let remark = if is_own { comment } else { "" };
+                return Ok((set_id, cloudflare::export::data(ttl, value, remark)?));
             }
             Content::Managed { ttl, value, .. } if self.writer == Service::Cloudflare => {
                 let data = cloudflare::export::data(ttl, value, comment)?;
@@ -144,7 +172,12 @@ impl Gathering<'_> {
             Content::Alias(alias) => (None, Vec::new(), Some(alias)),
             Content::Other(_) => (None, Vec::new(), None),
         };
-        let (set_id, options) = route53::export::extras(alias.as_deref(), comment, self.zone_id)?;
+        let (set_id, mut options) =
+            route53::export::extras(alias.as_deref(), comment, self.zone_id)?;
+        let is_inward = alias.is_some_and(|it| it.zone_id == route53::export::OWN_ZONE);
+        if is_inward && self.service == Service::Aws && self.zone_id.is_none() {
+            options = Some(serde_json::json!({UNFIT: NO_OWN_ID}));
+        }
         Ok((set_id, Data::new(ttl, values, options)))
     }
 
@@ -153,6 +186,10 @@ impl Gathering<'_> {
             // A set has no duplicates (RFC 2181, section 5).
             set.values.sort();
             set.values.dedup();
+            if set.values.iter().any(|(_, strings)| !strings.is_empty()) {
+                self.listing.split.insert(key.clone());
+            }
+            let values = set.values.into_iter().map(|(value, _)| value).collect();
             let mut options = set.first.options.map(|options| *options);
             if let Some(line) = set.odd_line {
                 let why = format!("line {line} has another TTL or other settings");
@@ -161,7 +198,7 @@ impl Gathering<'_> {
             self.listing.lines.insert(key.clone(), set.line);
             let observed = Observed {
                 key,
-                data: Data::new(set.first.ttl, set.values, options),
+                data: Data::new(set.first.ttl, values, options),
                 handle: None,
                 ids: Box::default(),
             };

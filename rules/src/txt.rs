@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-const MAX_STRING: usize = 255;
+pub(crate) const MAX_STRING: usize = 255;
 
 pub fn encode(text: &[u8]) -> String {
     let mut content = String::from('"');

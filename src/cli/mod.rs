@@ -17,7 +17,7 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use url::Url;
-use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::api_server::is_label;
 use zonewarden_rules::source::Policy;
 use zonewarden_sources::Sources;
 
@@ -230,11 +230,9 @@ fn https_url(text: &str) -> Result<Url, String> {
 }
 
 pub fn namespace(text: &str) -> Result<String, String> {
-    let is_name =
-        text.len() <= 63 && !text.contains('.') && ObjectKey::global(text).is_well_formed();
-    is_name
+    is_label(text)
         .then(|| text.into())
-        .ok_or_else(|| "a namespace is lower-case letters, digits and hyphens".into())
+        .ok_or_else(|| "a namespace is lower-case letters, digits and hyphens between them".into())
 }
 
 fn level(text: &str) -> Result<tracing::Level, &'static str> {

@@ -63,7 +63,7 @@ impl Check {
         let is_typed = self.paths.iter().any(|path| path.as_os_str() == "-");
         let progress = (!is_typed).then(|| terminal::progress("checking"));
         let mut input = Input::read(&self.paths, &self.namespace)?;
-        input.admit(Stock::offline(&zonewarden_providers::built_in(
+        input.admit(&mut Stock::offline(&zonewarden_providers::built_in(
             Default::default(),
         )))?;
         drop(progress);

@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use serde_json::Value as Json;
 use zonewarden_crds::zone_class::FromNamespaces;
 use zonewarden_crds::{LabelSelector, Reason};
-use zonewarden_rules::admission::{self, Request, Source, World};
-use zonewarden_rules::api_server::{Kind, applied};
+use zonewarden_rules::admission::{self, Request, Source, Verdict, World};
+use zonewarden_rules::api_server::{Kind, NAME_LABEL, applied};
 use zonewarden_rules::fault::{Fault, Findings};
 use zonewarden_rules::object::ObjectKey;
 
-use super::stock::{MAX_RIVALS, NAME_LABEL, Stock, Typed, View};
+use super::stock::{MAX_RIVALS, Stock, Typed, View};
 use super::{Manifest, Problem, Severity};
 
 const FIRST: [&str; 4] = ["Namespace", "Provider", "ZoneClass", "Zone"];
@@ -35,13 +35,14 @@ struct Case {
     findings: Findings,
     /// What the verdict needed and the input lacks: the field that leads there, and the object.
     gap: Option<(&'static str, String)>,
+    early_denial: Option<String>,
 }
 
-pub fn run(manifests: &mut [Manifest], mut stock: Stock) -> Vec<Problem> {
+pub fn run(manifests: &mut [Manifest], stock: &mut Stock) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut gaps = BTreeMap::<_, (usize, usize)>::new();
     for round in rounds(manifests, &mut problems) {
-        let open = |(index, kind): (usize, _)| Case::open(index, kind, &manifests[index], &stock);
+        let open = |(index, kind): (usize, _)| Case::open(index, kind, &manifests[index], stock);
         let mut cases: Vec<Case> = round.into_par_iter().map(open).collect();
         cases.par_sort_by(|a, b| a.typed.slot().cmp(&b.typed.slot()));
         let are_rivals =
@@ -62,7 +63,9 @@ pub fn run(manifests: &mut [Manifest], mut stock: Stock) -> Vec<Problem> {
                 (*first, *count) = (case.index.min(*first), *count + 1);
             }
             manifest.is_refused = !faults.is_empty();
+            manifest.early_denial = case.early_denial;
             if faults.is_empty() {
+                stock.note_change(case.index, &case.key, &case.typed);
                 stock.put(case.kind, case.key, case.text, case.typed);
             }
         }
@@ -118,6 +121,7 @@ impl Case {
             is_reviewed: false,
             findings: Findings::default(),
             gap: None,
+            early_denial: None,
         };
         if manifest.json.len() > MAX_OBJECT {
             case.refuse(
@@ -165,13 +169,7 @@ impl Case {
         if !self.is_reviewed {
             return;
         }
-        let request = Request {
-            kind: &self.kind.name,
-            status: false,
-            object: &self.text,
-            old_object: view.stock.text(self.kind, &self.key),
-        };
-        let verdict = match admission::review(request, view) {
+        let verdict = match self.verdict(view) {
             Ok(verdict) => verdict,
             Err(error) => return self.refuse("spec", &error.to_string()),
         };
@@ -179,6 +177,10 @@ impl Case {
         self.findings.warnings.extend(verdict.findings.warnings);
         if !view.is_whole() {
             self.allow_for_gaps(&verdict.doubts, view);
+        } else if self.findings.is_clean() && self.index < view.stock.last_change {
+            view.place = Some(self.index);
+            self.early_denial = self.denial(view);
+            view.place = None;
         }
         if let Typed::RecordSet(_, set) = &self.typed
             && self.findings.is_clean()
@@ -186,6 +188,24 @@ impl Case {
         {
             view.rivals.push(set.clone());
         }
+    }
+
+    fn verdict(&self, view: &View<'_>) -> serde_json::Result<Verdict> {
+        let request = Request {
+            kind: &self.kind.name,
+            status: false,
+            object: &self.text,
+            old_object: view.stock.text(self.kind, &self.key),
+        };
+        admission::review(request, view)
+    }
+
+    fn denial(&self, view: &View<'_>) -> Option<String> {
+        let namespace = &self.key.namespace;
+        if self.kind.is_namespaced && view.known_namespace(namespace).is_none() {
+            return Some(format!("the namespace {namespace} does not exist"));
+        }
+        Some(self.verdict(view).ok()?.findings.refusal()?.message)
     }
 
     /// What is not in the input may well be in the cluster, so it is no reason to refuse. Only an

@@ -11,7 +11,11 @@ use super::yaml::{self, Node, Value};
 use super::{Input, Manifest, Problem, Severity};
 
 /// A file with none of these has no object of ours, however broken it is.
-const OURS: [&str; 2] = ["appthrust.io/v1", "externaldns.k8s.io/v1"];
+const OURS: [&str; 3] = [
+    "appthrust.io/v1",
+    "zonewarden.io/v1",
+    "externaldns.k8s.io/v1",
+];
 
 struct Reader<'a> {
     file: &'a File,
@@ -83,7 +87,7 @@ impl Reader<'_> {
         match yaml::parse(text, at) {
             Ok((root, remarks)) => {
                 let before = input.manifests.len();
-                self.object(&root, input);
+                self.object(&root, self.file.is_named, input);
                 if input.manifests[before..].iter().any(|it| it.kind.is_some()) {
                     input
                         .problems
@@ -115,7 +119,8 @@ impl Reader<'_> {
         }
     }
 
-    fn object(&self, node: &Node<'_>, input: &mut Input) {
+    /// Unless it `must_be_one`, what has no kind is taken for some other tool's YAML.
+    fn object(&self, node: &Node<'_>, must_be_one: bool, input: &mut Input) {
         let mut refuse = |at, field: Option<String>, message: String| {
             let problem = Problem::new(Severity::Error, &self.file.name, at, message);
             input.problems.push(Problem { field, ..problem });
@@ -132,7 +137,9 @@ impl Reader<'_> {
         let (api_version, name) = (node.text("apiVersion"), node.text("kind"));
         if let Some(items) = node.get("items").filter(|_| name.ends_with("List")) {
             match &items.value {
-                Value::List(items) => items.iter().for_each(|item| self.object(item, input)),
+                Value::List(items) => items
+                    .iter()
+                    .for_each(|item| self.object(item, self.is_ours, input)),
                 _ if items.is_null() => {}
                 _ => refuse(items.at, Some("items".into()), "must be a list".into()),
             }
@@ -146,7 +153,11 @@ impl Reader<'_> {
             }
         };
         if api_version.is_empty() || name.is_empty() {
-            if self.file.is_named {
+            let meant = ["apiVersion", "kind"].map(|field| node.text_in_any_case(field));
+            if !matches!(api_server::recognise(meant[0], meant[1]), Ok(None)) {
+                let message = "is not a Kubernetes object; spell the fields apiVersion and kind";
+                refuse(node.at, None, message.into());
+            } else if must_be_one {
                 let message = "is not a Kubernetes object; give it an apiVersion and a kind";
                 refuse(node.at, None, message.into());
             }
@@ -167,6 +178,7 @@ impl Reader<'_> {
                 key: ObjectKey::new(namespace, metadata("name")),
                 json: json.into(),
                 is_refused: false,
+                early_denial: None,
             }),
         }
     }

@@ -71,7 +71,8 @@ pub fn find(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<Problem>)> {
                         && EXTENSIONS
                             .iter()
                             .any(|it| extension.eq_ignore_ascii_case(it))
-                        && path.is_file()
+                        // A link that leads nowhere is to fail when it is read.
+                        && (path.is_file() || !path.exists())
                 }
             };
             if is_wanted && seen.insert(path::absolute(path)?) {

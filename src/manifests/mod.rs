@@ -25,6 +25,7 @@ use serde_json::Value as Json;
 use zonewarden_rules::api_server::Kind;
 use zonewarden_rules::clip;
 use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::preview::Trouble;
 
 use places::Places;
 pub use problem::{Problem, Severity};
@@ -41,6 +42,8 @@ pub struct Manifest {
     /// As text, which takes a fraction of the memory.
     json: Box<str>,
     pub is_refused: bool,
+    /// Why a cluster would deny it until what follows it in the input is applied.
+    early_denial: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -68,11 +71,23 @@ impl Input {
     }
 
     /// Judges the manifests as if they were applied on top of `stock`, and sorts the problems.
-    pub fn admit(&mut self, stock: Stock) -> Result<()> {
+    pub fn admit(&mut self, stock: &mut Stock) -> Result<()> {
         let found = on_all_cores(|| admission::run(&mut self.manifests, stock))?;
         self.problems.extend(found);
         self.problems.sort_by(|a, b| a.place().cmp(&b.place()));
         Ok(())
+    }
+
+    /// A notice for each manifest that kubectl would send before what it needs.
+    pub fn too_early(&self) -> impl Iterator<Item = Trouble> {
+        self.manifests.iter().filter_map(|manifest| {
+            let message = format!(
+                "it comes before a Namespace, class or Zone that it needs as the input has it, so \
+                 a second apply is needed unless you move it after that. The first is denied: {}",
+                manifest.early_denial.as_ref()?
+            );
+            Some(Trouble::new(manifest.title()?, "SecondApply", message))
+        })
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -89,9 +104,14 @@ impl Input {
 }
 
 impl Manifest {
-    /// In the namespace that it is applied to, if its kind is judged.
+    /// In the namespace that it is applied to, if its kind is judged. A null removes its field.
     pub fn object(&self) -> serde_json::Result<Json> {
         let mut object: Json = serde_json::from_str(&self.json)?;
+        if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
+            // kubectl fills these two in, so it never sends them as null.
+            let is_filled = |name: &str| ["namespace", "annotations"].contains(&name);
+            metadata.retain(|name, value| !(value.is_null() && is_filled(name)));
+        }
         if let (Some(kind), Some(Json::Object(metadata))) = (self.kind, object.get_mut("metadata"))
             && metadata.get("namespace").is_none_or(Json::is_string)
         {
@@ -103,11 +123,15 @@ impl Manifest {
         Ok(object)
     }
 
+    fn title(&self) -> Option<String> {
+        let key = self.key.to_string();
+        Some(format!("{} {}", self.kind?.name, clip(&key, 320)))
+    }
+
     /// A problem with a field, or with the whole object if `field` is empty.
     fn problem(&self, severity: Severity, field: &str, message: String) -> Problem {
-        let name = |kind: &Kind| format!("{} {}", kind.name, clip(&self.key.to_string(), 320));
         Problem {
-            object: self.kind.map(name),
+            object: self.title(),
             field: (!field.is_empty()).then(|| field.into()),
             ..Problem::new(severity, &self.file, self.places.find(field), message)
         }

@@ -1,21 +1,19 @@
 //! The objects that a manifest is judged against: a cluster's, and those admitted before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 use zonewarden_providers::Provider as Adapter;
 use zonewarden_rules::admission::{Source, World};
-use zonewarden_rules::api_server::Kind;
+use zonewarden_rules::api_server::{Kind, NAME_LABEL};
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::object::{Bare, Class, Meta, Object, ObjectKey, RecordSet};
 use zonewarden_rules::provider::Provider;
 use zonewarden_rules::record_set;
 use zonewarden_rules::zone::Zone;
 
-/// The label that the API server gives every namespace.
-pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 /// A RecordSet is compared with no more others at its name, so that time stays linear.
 pub const MAX_RIVALS: usize = 100;
 
@@ -30,6 +28,35 @@ pub struct Stock {
     classes: HashMap<ObjectKey, Arc<Class>>,
     zones: HashMap<ObjectKey, Arc<Zone>>,
     record_sets: HashMap<Slot, Vec<Arc<RecordSet>>>,
+    former_namespaces: Former<Bare>,
+    former_classes: Former<Class>,
+    former_zones: Former<Zone>,
+    /// The place in the input of the last manifest that replaced one of those.
+    pub(super) last_change: usize,
+}
+
+/// What the cluster has of the objects that the input brings, each with its place in the input.
+struct Former<T>(HashMap<ObjectKey, (usize, Option<Arc<T>>)>);
+
+impl<T> Default for Former<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T> Former<T> {
+    fn note(&mut self, key: &ObjectKey, place: usize, stored: Option<&Arc<T>>) {
+        let entry = self.0.entry(key.clone());
+        entry.or_insert((place, stored.cloned()));
+    }
+
+    /// The object when kubectl has got to `place`, or else as it is in the end.
+    fn at(&self, place: Option<usize>, key: &ObjectKey, last: Option<&Arc<T>>) -> Option<Arc<T>> {
+        match place.and_then(|place| self.0.get(key).filter(|it| it.0 > place)) {
+            Some((_, former)) => former.clone(),
+            None => last.cloned(),
+        }
+    }
 }
 
 /// Compiled when first used: that takes longer than the rest of a small check.
@@ -53,6 +80,8 @@ pub enum Typed {
 pub struct View<'a> {
     pub stock: &'a Stock,
     pub rivals: Vec<Arc<RecordSet>>,
+    /// The place in the input up to which it is applied. `None` for all of it.
+    pub place: Option<usize>,
 }
 
 impl Stock {
@@ -82,6 +111,35 @@ impl Stock {
         if let (Ok(bare), Ok(typed)) = (Bare::deserialize(object), Typed::read(kind, object)) {
             self.put(kind, bare.metadata.key(), object.to_string().into(), typed);
         }
+    }
+
+    /// Keeps what the manifest at this place is about to replace.
+    pub(super) fn note_change(&mut self, place: usize, key: &ObjectKey, typed: &Typed) {
+        match typed {
+            Typed::Namespace(_) => {
+                let stored = self.namespaces.get(&key.name);
+                self.former_namespaces.note(key, place, stored);
+            }
+            Typed::Class(_) => self.former_classes.note(key, place, self.classes.get(key)),
+            Typed::Zone(_) => self.former_zones.note(key, place, self.zones.get(key)),
+            _ => return,
+        }
+        self.last_change = self.last_change.max(place);
+    }
+
+    /// The Secrets that its identities name.
+    pub fn secrets(&self) -> HashSet<ObjectKey> {
+        let mut secrets = HashSet::new();
+        for BuiltIn { adapter, .. } in &self.built_in {
+            let kind = adapter.identity().kind;
+            let identities = self.texts.iter().filter(|((it, _), _)| *it == kind);
+            secrets.extend(identities.filter_map(|((_, key), text)| {
+                let identity: Json = serde_json::from_str(text).ok()?;
+                let secret = adapter.secret_ref(&identity["spec"]).ok()??;
+                Some(ObjectKey::new(&key.namespace, &secret.name))
+            }));
+        }
+        secrets
     }
 
     pub(super) fn put(
@@ -130,6 +188,7 @@ impl Stock {
         let rivals = slot.and_then(|slot| self.record_sets.get(slot));
         View {
             stock: self,
+            place: None,
             rivals: rivals
                 .into_iter()
                 .flatten()
@@ -137,6 +196,13 @@ impl Stock {
                 .cloned()
                 .collect(),
         }
+    }
+}
+
+impl View<'_> {
+    pub fn known_namespace(&self, name: &str) -> Option<Arc<Bare>> {
+        let (key, last) = (ObjectKey::global(name), self.stock.namespaces.get(name));
+        self.stock.former_namespaces.at(self.place, &key, last)
     }
 }
 
@@ -185,11 +251,13 @@ impl World for View<'_> {
     }
 
     fn class(&self, key: &ObjectKey) -> Option<Arc<Class>> {
-        self.stock.classes.get(key).cloned()
+        let last = self.stock.classes.get(key);
+        self.stock.former_classes.at(self.place, key, last)
     }
 
     fn zone(&self, key: &ObjectKey) -> Option<Arc<Zone>> {
-        self.stock.zones.get(key).cloned()
+        let last = self.stock.zones.get(key);
+        self.stock.former_zones.at(self.place, key, last)
     }
 
     /// Of a namespace that is not here, the one label that is certain lets most checks go ahead.
@@ -198,7 +266,7 @@ impl World for View<'_> {
             name: name.into(),
             ..Meta::default()
         };
-        let found = self.stock.namespaces.get(name).cloned();
+        let found = self.known_namespace(name);
         found.or_else(|| Some(labelled(assumed())))
     }
 

@@ -80,6 +80,7 @@ fn what_cannot_be_read_is_named_with_its_line() {
         ("a:\n\tc: d", 2, "invalid YAML"),
         ("a:\n  name: *", 2, "in quotes"),
         ("a:\n  name: *.shop", 2, "in quotes"),
+        ("a:\n  name: @", 2, "in quotes"),
         ("a: &a [*a]", 1, "inside its anchor"),
         ("a: b\nc: {{ .Values.c }}", 2, "helm template"),
         ("{{- if .Values.on }}\na: b\n{{- end }}", 1, "helm template"),

@@ -104,8 +104,8 @@ impl<'a> Builder<'a> {
             Some(Ok((event, span))) => Ok((event, self.position(&span.start))),
             Some(Err(error)) => {
                 let why = error.info();
-                let fix = match why.contains("anchor") || why.contains("alias") {
-                    true => "; put a value that starts with * or & in quotes",
+                let fix = match ["anchor", "alias", "@"].iter().any(|it| why.contains(it)) {
+                    true => "; put a value that starts with *, & or @ in quotes",
                     false => "",
                 };
                 let message = format!("invalid YAML: {}{fix}", clip(&why, 200));
@@ -269,9 +269,17 @@ impl<'a> Node<'a> {
             _ => "",
         }
     }
+
+    /// [`Self::text`], however the field's name is capitalised.
+    pub fn text_in_any_case(&self, name: &str) -> &str {
+        let Value::Map(fields) = &self.value else {
+            return "";
+        };
+        let found = fields.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+        found.map_or("", |field| self.text(&field.name))
+    }
 }
 
-/// `kubectl apply` takes a field that is null for one that is absent.
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         match &self.value {
@@ -279,8 +287,7 @@ impl Serialize for Node<'_> {
             Value::Other(value) => value.serialize(output),
             Value::List(items) => output.collect_seq(items.iter()),
             Value::Map(fields) => {
-                let fields = fields.iter().filter(|field| !field.node.is_null());
-                output.collect_map(fields.map(|field| (&field.name, &field.node)))
+                output.collect_map(fields.iter().map(|field| (&field.name, &field.node)))
             }
         }
     }

@@ -21,6 +21,7 @@ use kube::discovery::{self, Scope};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use zonewarden_rules::api_server::{NAME_LABEL, applied};
 use zonewarden_rules::object::ObjectKey;
 
 use super::objects::{Edit, Kind, Objects, Refusal};
@@ -89,9 +90,12 @@ impl Replica {
                 }
             }
         }
-        let labels = json!({"kubernetes.io/metadata.name": home});
-        let namespace = Edit::Apply(json!({"metadata": {"labels": labels}}));
-        let (kind, key) = (Kind::new("", "namespaces"), ObjectKey::global(home));
+        self.label_namespace(home)
+    }
+
+    fn label_namespace(&self, name: &str) -> Result<(), String> {
+        let namespace = Edit::Apply(json!({"metadata": {"labels": {NAME_LABEL: name}}}));
+        let (kind, key) = (Kind::new("", "namespaces"), ObjectKey::global(name));
         let written = self.objects.lock().write(&kind, &key, namespace, false);
         written.map(drop).map_err(|refusal| refusal.message)
     }
@@ -100,7 +104,7 @@ impl Replica {
     pub async fn put(&self, mut manifest: Json) -> Result<(), String> {
         let types = TypeMeta::deserialize(&manifest).map_err(|error| error.to_string())?;
         // The fields that are written into below must be maps.
-        ObjectMeta::deserialize(&manifest["metadata"])
+        ObjectMeta::deserialize(&applied(None, manifest.clone())["metadata"])
             .map_err(|error| format!("the metadata of a {} is malformed: {error}", types.kind))?;
         let name = manifest["metadata"]["name"]
             .as_str()
@@ -118,11 +122,13 @@ impl Replica {
         let kind = kind_of(&resource);
         if kind.is("", "secrets") {
             encode_string_data(&mut manifest);
-        } else if kind.is("", "namespaces") {
-            manifest["metadata"]["labels"]["kubernetes.io/metadata.name"] = json!(name);
         }
         let written = self.write(&kind, &key, &path, Edit::Manifest(manifest), false);
-        written.await.map(drop).map_err(|it| failed(it.message))
+        written.await.map_err(|it| failed(it.message))?;
+        if kind.is("", "namespaces") {
+            self.label_namespace(&name)?;
+        }
+        Ok(())
     }
 
     /// Our own kinds are known without their CRDs.
@@ -282,7 +288,8 @@ fn encode_string_data(secret: &mut Json) {
         .as_object_mut()
         .and_then(|it| it.remove("stringData"));
     for (key, value) in plain.iter().filter_map(Json::as_object).flatten() {
-        let value = ByteString(value.as_str().unwrap_or("").into());
-        json_patch::merge(secret, &json!({"data": {key: value}}));
+        if let Some(text) = value.as_str() {
+            json_patch::merge(secret, &json!({"data": {key: ByteString(text.into())}}));
+        }
     }
 }

@@ -245,11 +245,10 @@ impl Objects {
         let is_delete = matches!(edit, Edit::Delete(_));
         let mut new = match (&old, edit) {
             (Some(old), edit) => updated(old, edit.applied_to(old)?, is_status),
-            (None, Edit::Create(object) | Edit::Apply(object) | Edit::Manifest(object))
-                if !is_status =>
-            {
+            (None, Edit::Create(object) | Edit::Apply(object)) if !is_status => {
                 created(object, key, self.writes)
             }
+            (None, Edit::Manifest(manifest)) => created(applied(None, manifest), key, self.writes),
             (None, _) => return Err(Refusal::not_found(kind, key)),
         };
         let metadata = &mut new["metadata"];

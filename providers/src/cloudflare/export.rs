@@ -1,5 +1,6 @@
 //! What Cloudflare's export says of a record: its TTL, and `; comment cf_tags=name:value,...`.
 
+use zonewarden_rules::import::UNFIT;
 use zonewarden_rules::record::{Data, Value};
 use zonewarden_rules::zone_file::ZoneFile;
 
@@ -45,12 +46,12 @@ pub fn data(ttl: u32, value: Value, remark: &str) -> Result<Data, String> {
     Ok(Attributes::new(ttl, is_proxied, Some(comment), tags).data(vec![value]))
 }
 
-/// The same record for another provider, which has no use for comments and tags. Proxying stays,
-/// to be refused there: the values behind it were never public.
+/// The same record for another provider, which has no use for comments and tags.
 pub fn elsewhere(data: &Data) -> Data {
-    let options = data.options.as_deref();
-    let proxied = options.and_then(|options| options.get("proxied"));
-    let options = proxied.map(|proxied| serde_json::json!({"proxied": proxied}));
+    let why = "it is proxied by Cloudflare, so its address was never public, and another provider \
+        would publish it; write its RecordSet yourself if that is what you want";
+    let proxied = data.options.as_deref().filter(|it| it["proxied"] == true);
+    let options = proxied.map(|_| serde_json::json!({UNFIT: why}));
     Data::new(
         data.ttl.or(Some(AUTO_SECONDS)),
         data.values().into(),

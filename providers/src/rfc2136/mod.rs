@@ -2,6 +2,7 @@
 //!
 //! Record data is believed only under a valid signature, and every write is conditional.
 
+pub(crate) mod export;
 mod identity;
 mod query;
 mod rdata;

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use zonewarden_rules::import::Listing;
+use zonewarden_rules::import::{Listing, is_split_short};
 use zonewarden_rules::name::Name;
+use zonewarden_rules::observed::Observed;
 use zonewarden_rules::zone_file::{self, Content, MAX_RECORDS, ZoneFile};
 
 use super::options::{Alias, Options, Place};
@@ -166,6 +167,14 @@ impl From<Printed> for Set {
     }
 }
 
+/// Whether a TXT set has a record whose strings are split short of 255 bytes.
+pub fn is_split(set: &Observed) -> bool {
+    let values = Set::as_read(set).map(|it| it.values).unwrap_or_default();
+    let mut records = values.iter().filter_map(|it| text::read_strings(it));
+    records.any(|strings| is_split_short(&Vec::from_iter(strings.iter().map(Vec::len))))
+}
+
+pub const OWN_ZONE: &str = "$self";
 const ROUTING: &str = "AWS routing=";
 
 /// Whether a zone file has cli53's additions, or an SOA of Route 53's.
@@ -187,7 +196,7 @@ pub fn extras(
         alias: alias.map(|alias| Alias {
             dns_name: text::write_name(&alias.target),
             hosted_zone_id: zone_id
-                .filter(|_| alias.zone_id == "$self")
+                .filter(|_| alias.zone_id == OWN_ZONE)
                 .unwrap_or(&alias.zone_id)
                 .into(),
             evaluate_target_health: alias.evaluates_health,

@@ -112,7 +112,7 @@ fn quote(bytes: &[u8]) -> String {
 }
 
 /// Quoted strings and bare words. `None` if a quote is left open.
-fn read_strings(text: &str) -> Option<Vec<Vec<u8>>> {
+pub fn read_strings(text: &str) -> Option<Vec<Vec<u8>>> {
     let mut strings = Vec::new();
     let mut open: Option<Vec<u8>> = None;
     let mut is_quoted = false;

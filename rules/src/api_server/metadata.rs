@@ -6,6 +6,9 @@ use zonewarden_crds::Reason;
 use crate::fault::{Fault, Findings};
 use crate::schema::wording::field;
 
+/// The label that the API server gives every namespace.
+pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
 const MAX_ANNOTATIONS: usize = 256 << 10;
 
 const LABEL: &str = "must be at most 63 lower-case letters, digits and hyphens, \
@@ -35,7 +38,7 @@ pub fn check(metadata: &Json, is_namespace: bool, findings: &mut Findings) {
         if !is_key(key) {
             refuse(&path(), key, &bad_key());
         }
-        if let Some(value) = value.as_str().filter(|it| !it.is_empty() && !is_word(it)) {
+        if let Some(value) = value.as_str().filter(|it| !is_label_value(it)) {
             refuse(&path(), value, WORD);
         }
     }
@@ -50,6 +53,15 @@ pub fn check(metadata: &Json, is_namespace: bool, findings: &mut Findings) {
     for (index, name) in finalizers.enumerate() {
         if let Some(name) = name.as_str().filter(|it| !is_key(it)) {
             refuse(&format!("finalizers[{index}]"), name, &bad_key());
+        }
+    }
+    let owners = metadata["ownerReferences"].as_array().into_iter().flatten();
+    for (index, owner) in owners.enumerate() {
+        for name in ["apiVersion", "kind", "name", "uid"] {
+            if owner[name] == "" {
+                let path = format!("ownerReferences[{index}].{name}");
+                refuse(&path, "", "must not be empty; give the owner's");
+            }
         }
     }
     let mut lack = |path, message| findings.add(Fault::missing(Reason::InvalidSpec, path, message));
@@ -71,11 +83,13 @@ fn is_lower_word(text: &str) -> bool {
     is_made_of(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-")
 }
 
-fn is_label(text: &str) -> bool {
+/// Whether a namespace can have this name.
+pub fn is_label(text: &str) -> bool {
     text.len() <= 63 && is_lower_word(text)
 }
 
-fn is_subdomain(text: &str) -> bool {
+/// Whether an object of most kinds can have this name.
+pub fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_lower_word)
 }
 
@@ -83,7 +97,12 @@ fn is_word(text: &str) -> bool {
     text.len() <= 63 && is_made_of(text, |c| c.is_ascii_alphanumeric(), "-_.")
 }
 
-fn is_key(text: &str) -> bool {
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || is_word(text)
+}
+
+/// Whether a label can have this key.
+pub fn is_key(text: &str) -> bool {
     match text.split_once('/') {
         Some((prefix, name)) => is_subdomain(prefix) && is_word(name),
         None => is_word(text),

@@ -17,6 +17,7 @@ use crate::list;
 use crate::schema::Schema;
 use crate::schema::wording::{distance, field};
 pub use apply::applied;
+pub use metadata::{NAME_LABEL, is_key, is_label, is_label_value, is_subdomain};
 
 /// The edits that turn a name into another for which it is taken to be a slip.
 const SLIP: usize = 2;
@@ -87,9 +88,11 @@ pub fn recognise(api_version: &str, name: &str) -> Result<Option<&'static Kind>,
     let is_ours =
         |kind: &&Kind| kind.group().contains('.') && distance(group, kind.group()) <= SLIP;
     let near: Vec<&Kind> = kinds().filter(is_ours).collect();
+    // The groups that people guess. The vendor's other products may have a Provider.
+    let is_guess = group.contains("zonewarden") || (group == "appthrust.io" && name != "Provider");
     match kinds().find(|it| it.name == name) {
         // Other projects have a Zone, a Provider or a RecordSet too, in groups of their own.
-        Some(kind) if !near.is_empty() || !group.contains('.') => refuse(
+        Some(kind) if is_guess || !near.is_empty() || !group.contains('.') => refuse(
             "apiVersion",
             api_version,
             format!("use {}", kind.api_version),
@@ -143,6 +146,8 @@ impl Kind {
         }
         findings.add_all(violations.into_iter().map(|mut violation| {
             violation.path = violation.path.trim_start_matches('.').into();
+            // People paste a credential where the reference to its Secret belongs.
+            violation.value.take_if(|_| self.name.ends_with("Identity"));
             Fault::of_schema(Reason::InvalidSpec, "", violation)
         }));
         metadata::check(&object["metadata"], self.name == "Namespace", &mut findings);

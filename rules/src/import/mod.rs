@@ -1,8 +1,9 @@
 //! Turns what a zone holds into RecordSets that equal it, and says why the rest stays out.
 
 mod names;
+mod strings;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use zonewarden_crds::RecordType;
 use zonewarden_crds::record_set::DeletionPolicy;
 
 pub use names::zone_name;
+pub use strings::is_split_short;
 
 use crate::fault::Findings;
 use crate::ledger::{Entry, Holder, Order, Slot};
@@ -32,6 +34,8 @@ pub struct Listing {
     pub snapshot: Snapshot,
     /// Where in a file each RRset starts.
     pub lines: HashMap<Key, usize>,
+    /// The TXT sets with a record whose strings are split short of 255 bytes.
+    pub split: BTreeSet<Key>,
     /// What could not even become an RRset.
     pub left_out: Vec<LeftOut>,
     /// What the user should know besides.
@@ -69,6 +73,9 @@ pub struct Import<'a> {
     /// For a provider that does not show TTLs.
     pub assumed_ttl: Option<u32>,
 }
+
+/// The option by which a reader of files gives its reason to leave a set out.
+pub const UNFIT: &str = "unfit";
 
 const APEX_NS: &str = "the zone's own name servers belong to the provider";
 
@@ -140,14 +147,43 @@ impl Import<'_> {
         judged.into_iter().map(finish).chain(others).collect()
     }
 
-    /// Whether the zone has markers and none is about a record, as when they are named in another
-    /// way than the registry says.
-    pub fn markers_are_lost(&self) -> bool {
+    /// What the user should know of the output.
+    pub fn warnings(&self) -> Vec<String> {
+        let is_imported = |key: &&Key| {
+            let set = self.listing.snapshot.node(&key.name).get(key);
+            set.is_some_and(|set| self.judge(set).is_ok())
+        };
+        let joined = self.listing.split.iter().filter(is_imported).map(|key| {
+            format!(
+                "{key} has a record of several strings, which its RecordSet joins and, when it \
+                 writes, splits at 255 bytes; SPF and DKIM read the same, but remove the \
+                 RecordSet if its readers tell the strings apart"
+            )
+        });
+        let lost = self.lost_markers().into_iter().map(|key| {
+            format!(
+                "ExternalDNS's marker {key} matches no record, so its record may be in the \
+                 output; give the --txt-prefix, --txt-suffix or --txt-wildcard-replacement that \
+                 its owner runs with"
+            )
+        });
+        let noted = self.listing.warnings.iter().cloned();
+        noted.chain(joined).chain(lost).collect()
+    }
+
+    /// The markers that are about no record, as when they are named in another way than the
+    /// registry says.
+    fn lost_markers(&self) -> BTreeSet<Key> {
         let nodes = || self.listing.snapshot.subtree(&self.listing.domain);
-        let sets = || nodes().flat_map(|(_, node)| &node.sets);
+        let keys = || nodes().flat_map(|(_, node)| &node.sets).map(|set| &set.key);
         self.with_site(|site| {
-            sets().any(|set| site.is_marker(&set.key))
-                && !sets().any(|set| !site.is_marker(&set.key) && site.marked(&set.key).is_some())
+            let mut lost = BTreeSet::from_iter(keys().filter(|it| site.is_marker(it)).cloned());
+            if !lost.is_empty() {
+                for place in keys().flat_map(|key| site.marker_places(key)) {
+                    lost.remove(&place);
+                }
+            }
+            lost
         })
     }
 
@@ -159,6 +195,10 @@ impl Import<'_> {
             return Err(format!("a RecordSet cannot have {what}"));
         } else if let Some(why) = options["mixed"].as_str() {
             return Err(format!("{why}; make them equal"));
+        } else if let Some(why) = options[UNFIT].as_str() {
+            return Err(why.into());
+        } else if self.listing.split.contains(&set.key) {
+            strings::check_joinable(set)?;
         }
         let record_set = self.record_set(set);
         let mut findings = Findings::default();

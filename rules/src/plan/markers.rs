@@ -130,6 +130,11 @@ impl Site<'_> {
         Some((&found.set.key.name, found.marker))
     }
 
+    /// Every place where a marker would be about this record.
+    pub(crate) fn marker_places(&self, key: &Key) -> impl Iterator<Item = Key> {
+        self.marker_keys(key, self.is_alias(key))
+    }
+
     pub(crate) fn is_marker(&self, key: &Key) -> bool {
         self.read_marker(key).is_some()
     }

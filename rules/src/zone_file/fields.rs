@@ -5,6 +5,7 @@ use std::str::FromStr;
 use zonewarden_crds::RecordType;
 
 use super::lexer::{Word, find_bare};
+use crate::import::is_split_short;
 use crate::name::Name;
 use crate::record::Value;
 use crate::{clip, txt};
@@ -19,14 +20,49 @@ const OTHER_TYPES: &str = "A6 AFSDB ALIAS AMTRELAY ANAME APL ATMA AVC BRID CDNSK
     NSAP-PTR NSEC NSEC3 NSEC3PARAM NULL NXT OPENPGPKEY PX RESINFO RKEY RP RRSIG RT SIG SINK \
     SMIMEA SOA SPF SSHFP SVCB TA TALINK TLSA TSIG URI WALLET WKS X25 ZONEMD";
 
+const MANAGED_TYPES: [(u16, RecordType); 9] = [
+    (1, RecordType::A),
+    (2, RecordType::Ns),
+    (5, RecordType::Cname),
+    (12, RecordType::Ptr),
+    (15, RecordType::Mx),
+    (16, RecordType::Txt),
+    (28, RecordType::Aaaa),
+    (33, RecordType::Srv),
+    (257, RecordType::Caa),
+];
+
 pub fn shown(text: &str) -> String {
     format!("{:?}", clip(text, 80))
 }
 
+/// Any type may be written as `TYPE` and its number (RFC 3597, section 5).
+fn type_number(upper: &str) -> Option<u16> {
+    upper.strip_prefix("TYPE")?.parse().ok()
+}
+
+/// With a managed type by its name.
+pub fn type_name(upper: String) -> String {
+    let number = type_number(&upper);
+    let managed = MANAGED_TYPES.iter().find(|it| Some(it.0) == number);
+    managed.map_or(upper, |(_, kind)| kind.to_string())
+}
+
 pub fn is_other_type(upper: &str) -> bool {
-    let number = upper.strip_prefix("TYPE");
-    number.is_some_and(|number| number.parse::<u16>().is_ok())
-        || OTHER_TYPES.split(' ').any(|known| known == upper)
+    type_number(upper).is_some() || OTHER_TYPES.split(' ').any(|known| known == upper)
+}
+
+/// The lengths of a TXT record's strings, or none if joining them loses nothing.
+pub fn short_strings(words: &[Word<'_>]) -> Result<Vec<usize>, String> {
+    let lengths = words
+        .iter()
+        .map(|word| unescape(word.text).map(|it| it.len()));
+    let lengths = lengths.collect::<Result<Vec<_>, _>>()?;
+    Ok(if is_split_short(&lengths) {
+        lengths
+    } else {
+        Vec::new()
+    })
 }
 
 /// Seconds, or amounts with units, such as `1h30m`.

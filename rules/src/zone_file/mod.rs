@@ -53,6 +53,8 @@ pub enum Content {
         kind: RecordType,
         ttl: u32,
         value: Value,
+        /// The lengths of its strings, if it is a TXT record that is split short of 255 bytes.
+        strings: Vec<usize>,
     },
     /// cli53's `AWS ALIAS`.
     Alias(Box<Alias>),
@@ -215,6 +217,10 @@ impl<'a> Reader<'a> {
                 Content::Managed {
                     kind,
                     value: fields::value(kind, data, origin)?,
+                    strings: match kind {
+                        RecordType::Txt => fields::short_strings(data)?,
+                        _ => Vec::new(),
+                    },
                     ttl: ttl.or(self.default_ttl).or(self.last_ttl).ok_or(
                         "the record has no TTL; give it one, or put a line such as $TTL 300 first",
                     )?,
@@ -298,7 +304,7 @@ impl<'w, 'a> Head<'w, 'a> {
                     return Ok(Self {
                         ttl,
                         is_aws,
-                        kind,
+                        kind: fields::type_name(kind),
                         data,
                     });
                 }

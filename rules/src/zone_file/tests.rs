@@ -4,7 +4,9 @@ use super::*;
 fn lines(text: &str, domain: Option<&str>) -> Result<Vec<String>, Mistake> {
     let file = read(text, domain.map(Name::from_dotted).as_ref())?;
     let show = |Record { name, content, .. }| match content {
-        Content::Managed { kind, ttl, value } => format!("{name} {ttl} {kind} {value}"),
+        Content::Managed {
+            kind, ttl, value, ..
+        } => format!("{name} {ttl} {kind} {value}"),
         Content::Alias(alias) => format!("{name} ALIAS {}", alias.target),
         Content::Other(kind) => format!("{name} {kind}"),
     };
@@ -15,6 +17,7 @@ fn lines(text: &str, domain: Option<&str>) -> Result<Vec<String>, Mistake> {
 fn every_spelling_of_a_record_is_the_same_record() {
     for text in [
         "www.z. 3600 IN A 192.0.2.1\n",
+        "www 1h type1 192.0.2.1",
         "WWW in 1H a 192.0.2.1",
         "$ttl 30m1800s\r\n\r\nwww\tA\t192.0.2.1;comment\r\n",
         "$ORIGIN .\n$ORIGIN z.\n$ORIGIN www\n@ 1h A 192.0.2.1",
@@ -100,6 +103,7 @@ fn a_mistake_has_its_line() {
         ("www 1 TXT \"a\" )", "has no ("),
         ("www 1 TXT \"\\999\"", "bad escape"),
         ("www 1 TXT \\# 2 0161", "in hex"),
+        ("www 1 TYPE16 \\# 2 0161", "in hex"),
         ("a..b 1 A 192.0.2.1", "empty label"),
         (&long, "too long"),
         ("other. 1 SOA a b 1 2 3 4 5", "SOA of other, not of z"),

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use zonewarden_rules::api_server::{is_key, is_label_value};
 use zonewarden_rules::object::Labels;
 
 use super::as_set;
@@ -73,25 +74,12 @@ impl Requirement {
         let key = key.trim();
         let mut values: Vec<String> = values.iter().map(|value| value.trim().into()).collect();
         as_set(&mut values);
-        let key_fits = match key.split_once('/') {
-            Some((prefix, name)) => is_word(prefix, 253) && is_word(name, 63),
-            None => is_word(key, 63),
-        };
-        let values_fit = values.iter().all(|it| it.is_empty() || is_word(it, 63));
-        (key_fits && values_fit).then(|| Self {
+        (is_key(key) && values.iter().all(|it| is_label_value(it))).then(|| Self {
             key: key.into(),
             negated,
             values,
         })
     }
-}
-
-fn is_word(text: &str, limit: usize) -> bool {
-    let plain = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= limit
-        && text.starts_with(plain)
-        && text.ends_with(plain)
-        && text.chars().all(|c| plain(c) || "-_.".contains(c))
 }
 
 /// The form that the API server takes.

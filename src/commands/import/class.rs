@@ -38,7 +38,7 @@ pub async fn read(flags: &Flags, domain: &Name, class: &ObjectKey) -> Result<Job
     let adapter = adapter(flags, &class.spec.provider.name)?;
     let account = connect(&cluster, flags, &class, &*adapter).await?;
     let zones = account.find_zones(domain).await?;
-    let reading = live::read(flags, &*account, domain, zones).await?;
+    let reading = live::read(flags, &class.spec.provider.name, &*account, domain, zones).await?;
 
     let id = reading.zone.id;
     let mut job = Job::new(flags, reading.listing, adapter, &key, Some(&id));

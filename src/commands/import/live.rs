@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use zonewarden_crds::RecordType;
-use zonewarden_providers::{Account, ExternalZone};
+use zonewarden_providers::{Account, ExternalZone, export};
 use zonewarden_rules::domain_filter::DomainFilter;
 use zonewarden_rules::import::Listing;
 use zonewarden_rules::list;
@@ -47,7 +47,7 @@ pub async fn by_flags(flags: &Flags, domain: &Name) -> Result<Job> {
         let mut tags = account.tags(&zones).await?.into_iter();
         zones.retain(|_| tags.next().is_some_and(|tags| selection.takes_tags(&tags)));
     }
-    let reading = read(flags, &*account, domain, zones).await?;
+    let reading = read(flags, &service.provider(), &*account, domain, zones).await?;
 
     let home = flags.crd_registry_namespace.as_deref().unwrap_or("");
     let (id_field, zones) = (adapter.zone_id_field(), vec![reading.zone.clone()]);
@@ -76,6 +76,7 @@ pub async fn by_flags(flags: &Flags, domain: &Name) -> Result<Job> {
 /// Reads the one of these zones that is meant.
 pub async fn read(
     flags: &Flags,
+    provider: &str,
     account: &dyn Account,
     domain: &Name,
     mut zones: Vec<ExternalZone>,
@@ -102,6 +103,7 @@ pub async fn read(
         snapshot: snapshot.with_context(|| format!("cannot read {domain}"))?,
         ..Listing::default()
     };
+    export::find_splits(&mut listing, provider);
     // Every zone has these, though not every adapter lists them.
     listing.snapshot.insert_other(domain.clone(), "SOA");
     let apex = &listing.snapshot.node(domain).sets;

@@ -18,6 +18,7 @@ use zonewarden_crds::common::ProviderRef;
 use zonewarden_crds::record_set::DeletionPolicy;
 use zonewarden_crds::zone::ZoneSpec;
 use zonewarden_providers::Provider;
+use zonewarden_rules::api_server::is_subdomain;
 use zonewarden_rules::fault::Findings;
 use zonewarden_rules::import::{self, Import, Listing, Taking};
 use zonewarden_rules::ledger::Holder;
@@ -110,7 +111,7 @@ struct Job {
 pub fn run(flags: &Flags) -> Result<ExitCode> {
     let registry = flags.ownership.registry()?;
     let progress = terminal::progress("Importing");
-    let job = match (&flags.file, &flags.domain, &flags.class) {
+    let mut job = match (&flags.file, &flags.domain, &flags.class) {
         (Some(path), _, Some(class)) => file::read(flags, path, class)?,
         (None, Some(domain), _) if flags.provider.service().is_some() => {
             block_on(live::by_flags(flags, domain))?
@@ -126,6 +127,13 @@ pub fn run(flags: &Flags) -> Result<ExitCode> {
         zone.check(Some(&provider), policy, &mut findings);
         if let Some(refusal) = findings.refusal() {
             bail!("the Zone would be refused: {}", refusal.message);
+        }
+        if job.class.is_none() {
+            job.listing.warnings.push(format!(
+                "the cluster was not asked; if it has a Zone {}, applying the output replaces \
+                 that Zone and its grants, so remove the Zone from the output or give --name",
+                zone.metadata.key()
+            ));
         }
     }
     let import = Import {
@@ -241,8 +249,7 @@ fn class_key(text: &str) -> Result<ObjectKey, String> {
 }
 
 fn object_name(text: &str) -> Result<String, &'static str> {
-    let is_name = ObjectKey::global(text).is_well_formed() && !text.ends_with(['.', '-']);
-    is_name
+    is_subdomain(text)
         .then(|| text.into())
         .ok_or("a name is lower-case letters and digits, with hyphens or dots between them")
 }

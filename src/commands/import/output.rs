@@ -87,12 +87,7 @@ fn account(import: &Import<'_>, count: usize, left_out: &[LeftOut]) -> io::Resul
         let item = item.to_string();
         writeln!(stderr, "{STRONG}left out:{STRONG:#} {}", plain(&item))?;
     }
-    let lost = import.markers_are_lost().then_some(
-        "the zone has ExternalDNS's markers, and none matches a record, so ExternalDNS's records \
-         may be in the output; give the --txt-prefix or --txt-suffix that it runs with",
-    );
-    let warnings = import.listing.warnings.iter().map(String::as_str);
-    for warning in warnings.chain(lost) {
+    for warning in &import.warnings() {
         writeln!(stderr, "{DOUBTFUL}warning:{DOUBTFUL:#} {}", plain(warning))?;
     }
     let fate = match import.deletion_policy {

@@ -16,8 +16,7 @@ pub fn print(plan: &Plan, problems: &[Problem], out: &mut impl Write) -> io::Res
     }
     let errors = problems.iter().filter(|it| it.severity == Severity::Error);
     let mut refused = HashSet::new();
-    for problem in errors {
-        let subject = problem.object.as_deref().unwrap_or(&problem.file);
+    for subject in errors.filter_map(|it| it.object.as_deref()) {
         if refused.insert(subject) {
             line(
                 out,

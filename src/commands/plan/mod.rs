@@ -2,8 +2,9 @@
 
 mod cluster;
 mod diff;
+mod relevance;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,10 +12,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::{Arg, Args, ValueEnum};
 use serde::Serialize;
-use serde_json::Value as Json;
 use zonewarden_controllers::Rehearsal;
-use zonewarden_rules::preview::{self, Action, OTHER_FLAGS, Trouble};
-use zonewarden_sources::Sources;
+use zonewarden_rules::preview::{self, Action, OTHER_FLAGS};
 
 use super::COULD_NOT_RUN;
 use super::cluster::Cluster;
@@ -23,6 +22,7 @@ use crate::cli::Serve;
 use crate::manifests::{Input, Problem, Severity};
 use crate::setup::Setup;
 use crate::terminal;
+use relevance::Readers;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -120,6 +120,7 @@ impl Plan {
         let namespace = self.default_namespace.as_ref();
         let namespace = namespace.unwrap_or(&setup.config.default_namespace).clone();
         let mut input = Input::read(&self.filename, &namespace)?;
+        check_read(&input)?;
         let _progress = terminal::progress("planning");
         let live = Cluster::open(setup.config, None).await?;
 
@@ -131,10 +132,18 @@ impl Plan {
             let other = cluster::other_ledger(&live, &setup.settings, is_home_known).await?;
             check_flags(other)?;
         }
+        let mut secrets = HashSet::new();
         if !input.manifests.is_empty() {
-            input.admit(cluster::stock(&live, &setup.providers).await?)?;
+            let mut stock = cluster::stock(&live, &setup.providers).await?;
+            input.admit(&mut stock)?;
+            secrets = stock.secrets();
         }
-        let (manifests, skipped) = relevant(&input, &setup.sources, &namespace)?;
+        let readers = Readers {
+            cluster: &live,
+            sources: &setup.sources,
+            secrets: &secrets,
+        };
+        let (manifests, skipped) = readers.pick(&input, &namespace).await?;
         let rehearsal = Rehearsal {
             client: &live.client,
             settings: &setup.settings,
@@ -151,7 +160,7 @@ impl Plan {
                 .filter(|it| it.cause.reason == OTHER_FLAGS);
             check_flags(other.map(|it| it.cause.message.clone()))?;
         }
-        plan.notices.extend(skipped);
+        plan.notices.extend(input.too_early().chain(skipped));
         Ok(Report {
             plan,
             problems: input.problems,
@@ -172,34 +181,16 @@ fn check_flags(differences: impl IntoIterator<Item = String>) -> Result<()> {
     Ok(())
 }
 
-/// The admitted manifests that the controllers could read, and a notice of the other kinds. Those
-/// might be unknown to the cluster, or closed to this user.
-fn relevant(
-    input: &Input,
-    sources: &Sources,
-    namespace: &str,
-) -> Result<(Vec<Json>, Option<Trouble>)> {
-    let (mut manifests, mut skipped) = (Vec::new(), BTreeSet::new());
-    for manifest in input.manifests.iter().filter(|it| !it.is_refused) {
-        let mut object = manifest.object()?;
-        let text = |field: &str| object[field].as_str().unwrap_or("").to_owned();
-        let (api_version, kind) = (text("apiVersion"), text("kind"));
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        let is_read = (manifest.kind.is_some() && kind != "DNSEndpoint")
-            || (group, &*kind) == ("", "Secret")
-            || sources.resources().iter().any(|it| it.group == group);
-        if !is_read {
-            skipped.insert(kind);
-            continue;
-        }
-        if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
-            metadata.entry("namespace").or_insert(namespace.into());
-        }
-        manifests.push(object);
-    }
-    let notice = (!skipped.is_empty()).then(|| {
-        let message = "these kinds are left out of the plan, since no --source reads them";
-        Trouble::new(zonewarden_rules::list(skipped), "NotRead", message)
-    });
-    Ok((manifests, notice))
+/// Of a file that it cannot read whole, kubectl applies a part or nothing, so no plan would be true.
+fn check_read(input: &Input) -> Result<()> {
+    let mut errors = input
+        .problems
+        .iter()
+        .filter(|it| it.severity == Severity::Error);
+    errors.try_for_each(|it| it.show(&mut anstream::stderr()))?;
+    ensure!(
+        input.count(Severity::Error) == 0,
+        "there is no plan, since a part of the input cannot be read as objects"
+    );
+    Ok(())
 }

@@ -159,3 +159,33 @@ async fn a_directory_may_hold_much_that_is_no_manifest() -> Result<()> {
     assert_eq!(text.lines().count(), 5, "{text}");
     Ok(())
 }
+
+#[tokio::test]
+async fn a_manifest_in_a_directory_is_not_passed_over_for_a_slip() -> Result<()> {
+    let dir = Scratch::new("check")?;
+    let (root, version) = (dir.file(""), "dns.appthrust.io/v1alpha1");
+    let list = format!("apiVersion: {version}\nkind: RecordSetList\nitems: [{{spec: {{}}}}]");
+    for (text, said) in [
+        (format!("apiversion: {version}\nKind: RecordSet"), "spell"),
+        (list, "give it an apiVersion and a kind"),
+    ] {
+        dir.write("a.yaml", text)?;
+        assert_mentions(&says(&["check", &root], "", 1).await?, &[said]);
+    }
+    std::os::unix::fs::symlink("absent", dir.file("link.yaml"))?;
+    let text = says(&["check", &root], "", 2).await?;
+    assert_mentions(&text, &["cannot read", "link.yaml"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_pasted_credential_is_not_shown() -> Result<()> {
+    let head = "apiVersion: cloudflare.dns.appthrust.io/v1alpha1\nkind: CloudflareIdentity";
+    for token in ["hunter2", "{secretRef: hunter2}"] {
+        let input = format!("{head}\nmetadata: {{name: a}}\nspec: {{accessToken: {token}}}");
+        let text = says(&["check", "-"], &input, 1).await?;
+        assert_mentions(&text, &["spec.accessToken"]);
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+    Ok(())
+}

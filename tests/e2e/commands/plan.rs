@@ -28,6 +28,7 @@ async fn a_plan_is_what_applying_then_does() -> Result<()> {
         .start()
         .await?;
     shows_what_applying_does(&world).await?;
+    reads_the_input_as_kubectl_does(&world).await?;
     asks_for_the_flags_of_the_cluster(&world).await
 }
 
@@ -130,6 +131,51 @@ async fn shows_what_applying_does(world: &World) -> Result<()> {
     plan(world, &["--exit-code", "-f", "-"], &stream(&published), 0).await?;
     let more = stream(&[site.a("more", "192.0.2.8")]);
     plan(world, &["--exit-code", "-f", "-"], &more, 1).await?;
+    Ok(())
+}
+
+async fn reads_the_input_as_kubectl_does(world: &World) -> Result<()> {
+    let (site, apply) = (&world.site, ["apply", "-f", "-"]);
+    let late = moved_to("shop", &site.a("late", "192.0.2.3"));
+    let broken = format!("{late}\n---\na: [\n");
+    let text = plan(world, &["-f-"], &broken, 2).await?;
+    assert_mentions(&text, &["<stdin>:", "invalid YAML", "there is no plan"]);
+
+    let records = json!([{"name": {"pattern": "shop|late"}, "types": ["A"]}]);
+    let selector = json!({"selector": {"matchLabels": {"team": "shop"}}});
+    let grants = json!({"allowedRecordSets": [{"namespaces": selector, "records": records}]});
+    let zone = site.zone().with_spec(grants);
+    let text = plan(world, &["-f-"], &stream(&[zone.clone(), late.clone()]), 0).await?;
+    assert!(!text.contains("second apply"), "{text}");
+    let input = stream(&[late.clone(), zone]);
+    let text = plan(world, &["-f-"], &input, 0).await?;
+    assert_mentions(
+        &text,
+        &["+ create late", "note: RecordSet shop/late", "second apply"],
+    );
+    let first = world.kubectl.run(&apply, &input).await?;
+    assert_mentions(&first.stderr, &["not granted"]);
+    world.kubectl.run(&apply, &input).await?.succeeded()?;
+    world.kube.programmed(&late).await?;
+
+    // A null removes even the TTL that someone else set.
+    let mut tuned = site.a("tuned", "192.0.2.2");
+    tuned["spec"]["ttl"] = Value::Null;
+    let input = stream(&[tuned]);
+    let real = world.kubectl.run(&apply, &input).await?;
+    for text in [real.stderr, plan(world, &["-f-"], &input, 1).await?] {
+        assert_mentions(&text, &["spec.ttl", "is required"]);
+    }
+
+    let mut input = site.platform(&world.bind).to_vec();
+    let flags = ["-f-", "--source=service", "--policy=sync", "--new-flags"];
+    input.push(object("v1", "Service", "plan", "read").with_spec(json!({"type": "ClusterIP"})));
+    input.push(object("v1", "ConfigMap", "plan", "unread"));
+    let text = plan(world, &flags, &stream(&input), 0).await?;
+    assert_mentions(&text, &["note: ConfigMap:"]);
+    input.push(object("v1", "Secret", "plan", "unnamed"));
+    let text = plan(world, &flags, &stream(&input), 0).await?;
+    assert_mentions(&text, &["note: ConfigMap, Secret:"]);
     Ok(())
 }
 

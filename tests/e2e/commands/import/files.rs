@@ -73,6 +73,8 @@ own-a-www TXT heritage=external-dns,external-dns/owner=prod
     assert_eq!(spec(&output, "www", "A")?["ttl"], 120);
     let parts = [
         "line 3: www.z.test A has another TTL on line 2",
+        "may serve the other TTL",
+        "replaces that Zone and its grants",
         "other.example A (line 4): it lies outside z.test",
         "both.z.test CNAME (line 5): it stands beside both.z.test TXT",
         "two.z.test CNAME (line 7): no RecordSet",
@@ -149,6 +151,11 @@ many 300 IN A 192.0.2.1 ; AWS routing="MULTIVALUE" identifier="a"
         &output.stderr,
         &["route53.dns.appthrust.io: 5 imported, 0 left out"],
     );
+    let new = run("--create", file, 0)?;
+    assert_mentions(
+        &new.stderr,
+        &["(line 2): it is an alias", "create the zone first"],
+    );
     let alias =
         json!({"dnsName": "www.z.test.", "hostedZoneID": "Z1", "evaluateTargetHealth": false});
     let place = json!({"countryCode": "US", "subdivisionCode": "OR"});
@@ -191,7 +198,53 @@ fn an_export_can_be_created_at_another_provider() -> Result<()> {
     assert!(!output.stdout.contains("adoption:"));
     assert_mentions(
         &output.stderr,
-        &["CNAME (line 5): it would be refused", "proxied"],
+        &["CNAME (line 5): it is proxied", "never public"],
     );
+    Ok(())
+}
+
+#[test]
+fn strings_are_joined_only_where_that_can_be_harmless() -> Result<()> {
+    let file = format!(
+        r#"$TTL 60
+printer._ipp._tcp TXT "a=1" "b=2"
+twins TXT "a" "b"
+twins TXT "ab"
+spf TXT "v=spf1 " "-all"
+long._tcp TYPE16 "{}" "b"
+"#,
+        "a".repeat(255)
+    );
+    let output = run("z.test", file, 0)?;
+    let parts = [
+        "(line 2): a RecordSet would join its strings, and in DNS-SD",
+        "(line 3): a RecordSet would join its strings, and two",
+        "warning: spf.z.test TXT has a record of several strings",
+        ": 2 imported, 2 left out",
+    ];
+    assert_mentions(&output.stderr, &parts);
+    assert_eq!(output.stderr.matches("several strings").count(), 1);
+    Ok(())
+}
+
+#[test]
+fn each_marker_that_matches_no_record_is_named() -> Result<()> {
+    let marker = "60 TXT heritage=external-dns,external-dns/owner=prod";
+    let file = format!(
+        "www 60 A 192.0.2.1\nwww {marker}\na-www {marker}\n* 60 A 192.0.2.1\na-any {marker}"
+    );
+    let output = run("z.test", &file, 0)?;
+    assert_mentions(&output.stderr, &["a-any.z.test TXT matches no record"]);
+    assert_eq!(output.stderr.matches("matches no record").count(), 1);
+    let output = run("z.test --txt-wildcard-replacement=any", &file, 0)?;
+    assert!(!output.stderr.contains("matches no record"), "{output:?}");
+    Ok(())
+}
+
+#[test]
+fn a_remark_in_a_plain_file_is_not_sent_to_cloudflare() -> Result<()> {
+    let file = "www 60 A 192.0.2.1 ; private";
+    let output = run("z.test --provider=cloudflare --create", file, 0)?;
+    assert_eq!(spec(&output, "www", "A")?["options"], Value::Null);
     Ok(())
 }

@@ -97,6 +97,7 @@ async fn on_bind(desk: &Desk) -> Result<()> {
         "now.pool.imp-bind.test A: it would be refused: spec.ttl",
         "a-theirs.pool.imp-bind.test TXT: it holds one of ExternalDNS's",
         "gives it to the owner \"prod\"",
+        "split.imp-bind.test TXT has a record of several strings",
         "7 left out",
     ];
     assert_mentions(&live.stderr, &left_out);
@@ -222,11 +223,21 @@ async fn on_route53(desk: &Desk) -> Result<()> {
     let live = desk.import(&site, &id, "").await?;
     assert_mentions(
         &live.stderr,
-        &["geoproximity", "old.imp-r53.test SPF", "4 left out"],
+        &[
+            "geoproximity",
+            "old.imp-r53.test SPF",
+            "several strings",
+            "4 left out",
+        ],
     );
     let listing = format!("{:#}", json!({"ResourceRecordSets": aws.sets(&zone)?}));
     let file = desk.import(&site, &format!("{id} -f -"), &listing).await?;
-    assert_eq!((&file.stdout, &file.stderr), (&live.stdout, &live.stderr));
+    assert_eq!(file.stdout, live.stdout);
+    let common = file
+        .stderr
+        .lines()
+        .filter(|it| !it.contains("was not asked"));
+    assert_eq!(Vec::from_iter(common), Vec::from_iter(live.stderr.lines()));
 
     desk.adopt(&site, &live, 15).await?;
     let mut writes = aws.calls();
