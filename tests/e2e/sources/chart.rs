@@ -3,6 +3,7 @@
 use anyhow::Result;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
+use zonewarden_crds::zone_unit::FINGERPRINT;
 use zonewarden_rig::{Cluster, Manifest, namespace, object, parse_yaml};
 
 use super::objects::{Objects, annotated_under, labelled, typed_kinds};
@@ -141,6 +142,11 @@ async fn every_source_runs(i: &Installation) -> Result<()> {
     i.create_zone().await?;
     i.kube
         .patch_spec(&i.site.zone(), json!({"sources": "All"}))
+        .await?;
+    // Until every source has been listed once, a deletion would be held.
+    let is_marked = |unit: &Value| unit["metadata"]["annotations"][FINGERPRINT].is_string();
+    i.kube
+        .wait_until(&i.site.zone_unit(), "a fingerprint", is_marked)
         .await?;
     let gateway = i.gateway("edge", "192.0.2.1");
     i.kube.put(&gateway).await?;

@@ -111,13 +111,13 @@ async fn switch(backend: Backend, registry: &str) -> Result<()> {
         trial.scene.settles(trial.count() + 1, &[]).await?;
         "gone.example.test A from ingress/default/gone"
     };
-    let token = trial.scene.holds(&[held]).await?;
+    trial.scene.holds(&[held]).await?;
     ensure!(
         backend.writes() == writes && backend.dump().await? == before,
         "the takeover wrote to the provider"
     );
 
-    trial.scene.approve(&token).await?;
+    trial.scene.approve_all().await?;
     trial.set(0, Some(2)).await?;
     trial.set(1, None).await?;
     trial.set(100, Some(1)).await?;

@@ -125,6 +125,19 @@ impl<'a> Scene<'a> {
         self.kube.patch(&self.zone().await?, patch).await.map(drop)
     }
 
+    /// The token changes with each status of a held entry, and the Zone shows that a moment later.
+    async fn approve_all(&self) -> Result<()> {
+        eventually("the held deletions to go", async || {
+            let held = self.zone().await?["status"]["heldDeletions"].take();
+            if !held.is_null() {
+                self.approve(held.text("/token")).await?;
+            }
+            ensure!(held.is_null(), "{held}");
+            Ok(())
+        })
+        .await
+    }
+
     /// Adopts every record that equals its claim.
     async fn adopt_matching(&self) -> Result<()> {
         let spec = json!({"recordAdoption": "Matching"});
