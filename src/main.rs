@@ -22,11 +22,10 @@ use tracing_subscriber::EnvFilter;
 use cli::{Cli, LogFormat, Serve};
 use commands::{COULD_NOT_RUN, Command};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Room for the deepest CEL expression that a Provider may have. Only what is used takes memory.
 const THREAD_STACK: usize = 16 << 20;
+/// More than any API server keeps busy. Each thread has a heap of its own, and nodes have many cores.
+const MAX_THREADS: usize = 4;
 
 fn main() -> ExitCode {
     let cli = Cli::read();
@@ -79,7 +78,9 @@ fn start_log(flags: &Serve) {
 
 /// Runs `work`, and does not wait for the tasks that it leaves behind.
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cores.min(MAX_THREADS))
         .thread_stack_size(THREAD_STACK)
         .enable_all()
         .build()?;

@@ -13,6 +13,9 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use zonewarden_controllers::Permission;
 
+/// Each takes a connection, which then stays open.
+const AT_ONCE: usize = 4;
+
 /// Asks until everything is granted, and publishes what is missing.
 pub async fn verify(
     client: Client,
@@ -21,15 +24,17 @@ pub async fn verify(
 ) {
     let reviews: Api<SelfSubjectAccessReview> = Api::all(client);
     loop {
-        let answers = join_all(
-            missing
-                .iter()
-                .map(|permission| is_granted(&reviews, permission)),
-        )
-        .await;
+        let mut answers = Vec::new();
+        for some in missing.chunks(AT_ONCE) {
+            answers.extend(join_all(some.iter().map(|it| is_granted(&reviews, it))).await);
+            // An API server that does not answer would otherwise be waited for many times.
+            if answers.iter().any(Result::is_err) {
+                break;
+            }
+        }
         let failure = answers.iter().find_map(|answer| answer.clone().err());
         let mut granted = answers.into_iter().map(|answer| answer == Ok(true));
-        missing.retain(|_| granted.next() == Some(false));
+        missing.retain(|_| granted.next() != Some(true));
         if missing.is_empty() {
             readiness.send_modify(|state| *state = Ok(()));
             return;

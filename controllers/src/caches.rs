@@ -18,7 +18,7 @@ use zonewarden_rules::admission::{Source, World};
 use zonewarden_rules::ledger::{Entry, Legacy, Slot, ZONE_NAMESPACE_LABEL};
 use zonewarden_rules::name::Name;
 use zonewarden_rules::object::{Bare, Class, Identity, Meta, ObjectKey, RecordSet, Unit};
-use zonewarden_rules::provider::Provider;
+use zonewarden_rules::provider::{Provider, ProviderObject};
 use zonewarden_rules::registry::Kind;
 use zonewarden_rules::zone::Zone;
 use zonewarden_rules::{class, record_set};
@@ -86,6 +86,19 @@ impl Caches {
                 adapter,
             })
         });
+        let built_in: Vec<BuiltIn> = built_in.collect::<Result<_, _>>()?;
+        let taken: Vec<_> = built_in
+            .iter()
+            .map(|it| it.rules.metadata.name.clone())
+            .collect();
+        let kind = ApiResource::erase::<crds::provider::Provider>(&());
+        let providers = Store::reading(client, kind, move |json, _| {
+            let object: ProviderObject = parse(json)?;
+            Ok(Some(match taken.contains(&object.metadata.name) {
+                true => Provider::uncompiled(object),
+                false => Provider::compile(object, false),
+            }))
+        });
         let (registry, home) = (&settings.registry, Some(&*settings.namespace));
         let records = ApiResource::erase::<crds::dns_record::DnsRecord>(&());
         let owner = registry.owner.clone();
@@ -97,10 +110,7 @@ impl Caches {
             Ok(Legacy::read(parse(json)?, &owner))
         });
         Ok(Self {
-            providers: store::<crds::provider::Provider, _>(client, |json, _| {
-                Ok(Provider::compile(parse(json)?, false))
-            })
-            .into(),
+            providers: providers.into(),
             classes: store::<crds::zone_class::ZoneClass, _>(client, |json, _| parse(json)).into(),
             zones: store::<crds::zone::Zone, _>(client, |json, previous| {
                 Ok(Zone::new(parse(json)?, previous))
@@ -120,7 +130,7 @@ impl Caches {
             legacy: (registry.kind == Kind::Crd)
                 .then(|| legacy.within(home, registry.selector()).into()),
             namespaces: store::<Namespace, _>(client, |json, _| parse(json)).into(),
-            built_in: built_in.collect::<Result<_, _>>()?,
+            built_in,
             is_following: AtomicBool::default(),
             sources: Watches::new(client, sources, &settings.namespace).into(),
         })
@@ -299,7 +309,7 @@ impl zonewarden_webhook::Cluster for Caches {
         match source {
             Source::Provider(key) => self.providers.refresh(key).await,
             Source::Class(key) => self.classes.refresh(key).await,
-            Source::Zone(key) => self.zones.refresh(key).await,
+            Source::Zone(key) => self.zones.confirm(key).await,
             Source::Namespace(key) => self.namespaces.refresh(key).await,
         }
         .map_err(|error| error.to_string())

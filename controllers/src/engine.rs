@@ -59,13 +59,14 @@ pub fn start(
     settings: Settings,
     mandate: Mandate,
 ) -> (Arc<Engine>, impl Future<Output = ()>) {
-    let (events, publish_events) = Events::new(client.clone());
+    let queue = Arc::<Queue>::default();
+    let (events, publish_events) = Events::new(client.clone(), queue.clone());
     let (providers, supervise) = Providers::new();
     let engine = Arc::new(Engine {
         client,
         settings,
         caches,
-        queue: Arc::default(),
+        queue,
         events,
         views: Views::default(),
         teardown: Teardown::default(),

@@ -2,6 +2,9 @@
 //!
 //! Callers send only what is news, so none is merged into another that says something else.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -11,15 +14,19 @@ use kube::core::{ApiResource, ObjectMeta};
 use kube::{Api, Client};
 use strum::Display;
 use tokio::sync::mpsc;
+use tokio::time::sleep;
 use zonewarden_crds::{Condition, FIELD_MANAGER};
 use zonewarden_rules::clip;
 use zonewarden_rules::condition::new_trouble;
 use zonewarden_rules::object::{Meta, ObjectKey};
 
+use crate::queue::Queue;
 use crate::store::timed;
 
 /// Routine Events have a backlog of their own, so that they never crowd out a warning.
 const BACKLOG: usize = 256;
+/// They also give way to the writes that DNS is waiting for.
+const PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, Display, Eq, PartialEq)]
 pub enum Tone {
@@ -45,15 +52,21 @@ pub fn reference(resource: &ApiResource, key: &ObjectKey, uid: &str) -> ObjectRe
 
 impl Events {
     /// The sender, and the task that publishes what it is given.
-    pub fn new(client: Client) -> (Self, impl Future<Output = ()>) {
+    pub fn new(client: Client, queue: Arc<Queue>) -> (Self, impl Future<Output = ()>) {
         let (warnings, mut first) = mpsc::channel::<Box<Event>>(BACKLOG);
         let (routine, mut second) = mpsc::channel(BACKLOG);
         let publish = async move {
             loop {
+                let routine = async {
+                    while !second.is_empty() && queue.is_any_busy() {
+                        sleep(PAUSE).await;
+                    }
+                    second.recv().await
+                };
                 let event = tokio::select! {
                     biased;
                     Some(event) = first.recv() => event,
-                    Some(event) = second.recv() => event,
+                    Some(event) = routine => event,
                     else => return,
                 };
                 let namespace = event

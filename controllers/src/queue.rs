@@ -9,8 +9,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use tokio::time::{Instant, timeout_at};
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::object::ObjectKey;
+
+/// A zone with more queued jobs than this has a backlog.
+const BACKLOG: usize = 64;
+/// A backlog can keep a small API server so busy that every write is slow. So after each step of
+/// another zone's change, it runs one job at a time for long enough that the next step can follow.
+const RIGHT_OF_WAY: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Job {
@@ -48,12 +55,15 @@ pub struct Queue {
 
 #[derive(Default)]
 struct State {
-    jobs: HashMap<Job, Place>,
+    /// A job is large and a backlog is long, so this and the lanes share it.
+    jobs: HashMap<Arc<Job>, Place>,
     groups: HashMap<ObjectKey, Group>,
     /// The groups that have queued jobs, in turn.
     turns: VecDeque<ObjectKey>,
     delayed: HashSet<(Job, Lane)>,
     pushes: u64,
+    /// Until when backlogs give way, and to which zone.
+    right_of_way: Option<(Instant, ObjectKey)>,
 }
 
 #[derive(Default)]
@@ -66,7 +76,8 @@ struct Place {
 #[derive(Default)]
 struct Group {
     /// May hold jobs that have since moved to a more urgent lane.
-    lanes: [VecDeque<Job>; 4],
+    lanes: [VecDeque<Arc<Job>>; 4],
+    running: usize,
     running_urgent: usize,
 }
 
@@ -98,13 +109,22 @@ impl Lane {
 }
 
 impl Group {
+    fn is_busy(&self) -> bool {
+        let urgent = &self.lanes[..=Lane::Claim as usize];
+        self.running_urgent > 0 || urgent.iter().any(|lane| !lane.is_empty())
+    }
+
+    fn has_backlog(&self) -> bool {
+        self.lanes.iter().map(VecDeque::len).sum::<usize>() > BACKLOG
+    }
+
     fn has_queued(&self) -> bool {
         self.lanes.iter().any(|lane| !lane.is_empty())
     }
 }
 
 impl State {
-    fn enqueue(&mut self, job: Job, lane: Lane) {
+    fn enqueue(&mut self, job: Arc<Job>, lane: Lane) {
         let group = self.groups.entry(job.group().clone()).or_default();
         if !group.has_queued() {
             self.turns.push_back(job.group().clone());
@@ -113,9 +133,21 @@ impl State {
     }
 
     fn take(&mut self) -> Option<(Job, Lane)> {
-        loop {
+        self.right_of_way
+            .take_if(|(until, _)| *until <= Instant::now());
+        let mut passed = 0;
+        while passed < self.turns.len() {
             let key = self.turns.pop_front()?;
             let group = self.groups.get_mut(&key)?;
+            let is_anothers = self
+                .right_of_way
+                .as_ref()
+                .is_some_and(|(_, zone)| *zone != key);
+            if is_anothers && group.running > 0 && group.has_backlog() {
+                self.turns.push_back(key);
+                passed += 1;
+                continue;
+            }
             let lanes = [Lane::Proof, Lane::Claim, Lane::Status, Lane::Idle];
             let (job, lane) = lanes
                 .into_iter()
@@ -132,6 +164,7 @@ impl State {
                     }
                 })
                 .is_some();
+            group.running += usize::from(is_due);
             group.running_urgent += usize::from(is_due && lane.is_urgent());
             if group.has_queued() {
                 self.turns.push_back(key);
@@ -139,8 +172,16 @@ impl State {
                 self.tidy(&key);
             }
             if is_due {
-                return Some((job, lane));
+                self.note_step(job.group(), lane);
+                return Some((Job::clone(&job), lane));
             }
+        }
+        None
+    }
+
+    fn note_step(&mut self, zone: &ObjectKey, lane: Lane) {
+        if lane.is_urgent() && !self.groups.get(zone).is_some_and(Group::has_backlog) {
+            self.right_of_way = Some((Instant::now() + RIGHT_OF_WAY, zone.clone()));
         }
     }
 
@@ -148,7 +189,7 @@ impl State {
         if self
             .groups
             .get(key)
-            .is_some_and(|group| group.running_urgent == 0 && !group.has_queued())
+            .is_some_and(|group| group.running == 0 && !group.has_queued())
         {
             self.groups.remove(key);
         }
@@ -162,7 +203,9 @@ impl Queue {
 
     fn push_locked(&self, state: &mut State, job: Job, lane: Lane) {
         state.pushes += 1;
-        let place = state.jobs.entry(job.clone()).or_default();
+        let place = state.jobs.entry(Arc::new(job));
+        let job = place.key().clone();
+        let place = place.or_default();
         if place.wanted.is_some_and(|wanted| wanted <= lane) {
             return;
         }
@@ -193,29 +236,46 @@ impl Queue {
     pub async fn pop(&self) -> (Job, Lane) {
         loop {
             let woken = self.wakeup.notified();
-            if let Some(next) = self.state.lock().take() {
-                // Wakeups do not add up, so pass one on in case there is more.
-                self.wakeup.notify_one();
-                return next;
+            let held_until = {
+                let mut state = self.state.lock();
+                if let Some(next) = state.take() {
+                    // Wakeups do not add up, so pass one on in case there is more.
+                    self.wakeup.notify_one();
+                    return next;
+                }
+                let right_of_way = state.right_of_way.as_ref();
+                right_of_way
+                    .filter(|_| !state.turns.is_empty())
+                    .map(|(until, _)| *until)
+            };
+            match held_until {
+                Some(until) => drop(timeout_at(until, woken).await),
+                None => woken.await,
             }
-            woken.await;
         }
     }
 
     pub fn finish(&self, job: &Job, lane: Lane) {
         let mut state = self.state.lock();
         if let Some(group) = state.groups.get_mut(job.group()) {
+            group.running -= 1;
             group.running_urgent -= usize::from(lane.is_urgent());
         }
-        if let Some(again) = state.jobs.remove(job).and_then(|place| place.wanted) {
-            state.jobs.insert(
-                job.clone(),
-                Place {
-                    wanted: Some(again),
-                    running: false,
-                },
-            );
-            state.enqueue(job.clone(), again);
+        state.note_step(job.group(), lane);
+        if let Some((
+            job,
+            Place {
+                wanted: Some(again),
+                ..
+            },
+        )) = state.jobs.remove_entry(job)
+        {
+            let place = Place {
+                wanted: Some(again),
+                running: false,
+            };
+            state.jobs.insert(job.clone(), place);
+            state.enqueue(job, again);
             self.wakeup.notify_one();
         }
         state.tidy(job.group());
@@ -235,12 +295,11 @@ impl Queue {
     /// Whether more of a zone's changes are on their way through the ledger.
     pub fn is_busy(&self, zone: &ObjectKey) -> bool {
         let state = self.state.lock();
-        state.groups.get(zone).is_some_and(|group| {
-            group.running_urgent > 0
-                || group.lanes[..=Lane::Claim as usize]
-                    .iter()
-                    .any(|lane| !lane.is_empty())
-        })
+        state.groups.get(zone).is_some_and(Group::is_busy)
+    }
+
+    pub fn is_any_busy(&self) -> bool {
+        self.state.lock().groups.values().any(Group::is_busy)
     }
 }
 
@@ -273,6 +332,22 @@ mod tests {
         }
         queue.push(job("quiet", "a"), Lane::Status);
         assert_eq!(drain(&queue)[1], job("quiet", "a"));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_backlog_gives_way_to_a_lone_change_and_then_speeds_up_again() {
+        let queue = Queue::default();
+        queue.push(job("quiet", "a"), Lane::Claim);
+        for name in 0..2 * BACKLOG {
+            queue.push(job("busy", &name.to_string()), Lane::Claim);
+        }
+        let start = Instant::now();
+        assert_eq!(queue.pop().await.0, job("quiet", "a"));
+        assert_eq!(queue.pop().await.0, job("busy", "0"));
+        assert_eq!(start.elapsed(), Duration::ZERO);
+        queue.pop().await;
+        queue.pop().await;
+        assert_eq!(start.elapsed(), RIGHT_OF_WAY);
     }
 
     #[test]

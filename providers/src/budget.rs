@@ -65,6 +65,11 @@ impl Bucket {
         now + Duration::from_secs_f64((-tokens).max(0.0) / self.rate.per_second)
     }
 
+    /// Takes tokens that have been used already, without going into debt.
+    pub fn take_up_to(&self, cost: f64) {
+        self.adjust(|tokens| (tokens - cost).max(0.0));
+    }
+
     /// Gives up the saved tokens, because the provider has shown that it has fewer.
     pub fn drain(&self) {
         self.adjust(|tokens| tokens.min(0.0));

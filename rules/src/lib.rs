@@ -24,6 +24,7 @@ pub mod record_set;
 pub mod registry;
 pub mod schema;
 pub mod selector;
+pub mod shared;
 pub mod shorthand;
 pub mod source;
 pub mod txt;

@@ -26,6 +26,7 @@ pub struct ObjectKey {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Meta {
+    #[serde(deserialize_with = "crate::shared::deserialize")]
     pub namespace: Arc<str>,
     pub name: Arc<str>,
     pub uid: Box<str>,
@@ -115,11 +116,11 @@ impl Meta {
     pub fn resolve(&self, reference: &ObjectRef) -> ObjectKey {
         let namespace = match reference.namespace.as_str() {
             "" => self.namespace.clone(),
-            other => other.into(),
+            other => crate::shared::text(other),
         };
         ObjectKey {
             namespace,
-            name: reference.name.as_str().into(),
+            name: crate::shared::text(&reference.name),
         }
     }
 

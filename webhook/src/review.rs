@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
@@ -67,8 +68,9 @@ impl Review<'_> {
             if doubts.is_empty() {
                 return Ok(self.respond(&findings));
             }
-            for source in doubts {
-                if let Err(error) = cluster.refresh(&source).await {
+            let readings = join_all(doubts.iter().map(|source| cluster.refresh(source))).await;
+            for (source, reading) in doubts.into_iter().zip(readings) {
+                if let Err(error) = reading {
                     tracing::warn!(?source, %error, "cannot confirm an admission verdict");
                     if !findings.is_clean() {
                         let message = format!(

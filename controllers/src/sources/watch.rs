@@ -119,7 +119,8 @@ impl Watches {
 
     /// The holder that an object of a publishing kind is.
     pub fn holder(&self, resource: usize, key: &ObjectKey) -> Option<Holder> {
-        let kind = self.sources.resources()[resource].source.as_deref()?.into();
+        let kind =
+            zonewarden_rules::shared::text(self.sources.resources()[resource].source.as_deref()?);
         let namespace = if key.namespace.is_empty() {
             &self.home
         } else {

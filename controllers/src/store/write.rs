@@ -60,6 +60,21 @@ impl<T: Cached> Store<T> {
         self.refresh_any(key).await
     }
 
+    /// The same for a kind that can be large: only the metadata is read, unless it has changed.
+    pub async fn confirm(&self, key: &ObjectKey) -> Result<(), Error> {
+        if let Some(cached) = self.get(key) {
+            let request = self
+                .collection(key)
+                .get_metadata(&key.name, &GetParams::default());
+            match self.send(request).await {
+                Ok(live) if live.version() == cached.meta().resource_version => return Ok(()),
+                Err(error @ Error::Failed(_)) => return Err(error),
+                _ => {}
+            }
+        }
+        self.refresh(key).await
+    }
+
     /// The same for a name that came from the API server, which for some kinds may have any character.
     pub async fn refresh_any(&self, key: &ObjectKey) -> Result<(), Error> {
         let name: String = url::form_urlencoded::byte_serialize(key.name.as_bytes()).collect();

@@ -22,9 +22,10 @@ const REQUESTS: Rate = Rate {
     burst: 50.0,
     per_second: 10.0,
 };
+/// All but a margin for uneven delays is used: other clients find tokens while we save for a batch.
 const CHANGES: Rate = Rate {
     burst: 1500.0,
-    per_second: 100.0,
+    per_second: 99.0,
 };
 const NEW_ZONES: Rate = Rate {
     burst: 40.0,
@@ -65,7 +66,7 @@ impl Allowance {
         Self {
             requests: Budget::new(REQUESTS.times(share)),
             new_zones: Bucket::new(NEW_ZONES.times(share)),
-            changes: Bucket::new(CHANGES.times(share)),
+            changes: Bucket::new(CHANGES),
             paces_changes: AtomicBool::new(false),
         }
     }
@@ -84,10 +85,21 @@ impl Allowance {
         self.requests.spend().await
     }
 
-    /// A throttle does not say which of the limits was met.
+    /// Keeps count while changes are not paced, so that the first wait is no longer than it must be.
+    fn answered(&self, cost: Cost) {
+        if let Cost::Changes(count) = cost
+            && !self.paces_changes.load(Ordering::Relaxed)
+        {
+            self.changes.take_up_to(count as f64);
+        }
+    }
+
+    /// A throttle does not say which of the limits was met. One that comes despite the pacing shows
+    /// that someone else has spent the tokens.
     fn throttled(&self, cost: Cost) {
-        if let Cost::Changes(_) = cost {
-            self.paces_changes.store(true, Ordering::Relaxed);
+        if let Cost::Changes(_) = cost
+            && self.paces_changes.swap(true, Ordering::Relaxed)
+        {
             self.changes.drain();
         }
     }
@@ -117,7 +129,10 @@ impl Api {
             self.keys.keep_fresh().await.map_err(unsigned)?;
             // The SDK's futures are large, and each caller's would otherwise contain one.
             let (asked, failure) = match Box::pin(request(&self.client)).await {
-                Ok(answer) => return Ok(answer),
+                Ok(answer) => {
+                    self.allowance.answered(cost);
+                    return Ok(answer);
+                }
                 Err(error) => (retry_after(&error), Failure::from(error)),
             };
             // Uneven, to fall out of step with the account's other clients.
@@ -178,8 +193,12 @@ mod tests {
             allowance.spend(Cost::Changes(1000)).await.unwrap();
         }
         assert_eq!(start.elapsed(), Duration::ZERO);
-        allowance.throttled(Cost::Changes(1000));
-        allowance.spend(Cost::Changes(1000)).await.unwrap();
-        assert_eq!(start.elapsed().as_secs(), 10);
+        // The first wait is for the 500 tokens that are missing, and a second throttle voids the count.
+        allowance.answered(Cost::Changes(1000));
+        for seconds in [5, 15] {
+            allowance.throttled(Cost::Changes(1000));
+            allowance.spend(Cost::Changes(1000)).await.unwrap();
+            assert_eq!(start.elapsed().as_secs(), seconds);
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! an expression is checked (`names`, `boolean`) and then rewritten (`guards`) to pay for its work
 //! in advance (`meter`), from a budget that belongs to the [`Scope`].
 
+mod absence;
 mod boolean;
 mod errors;
 mod guards;
@@ -60,6 +61,11 @@ impl Rule {
             let answer = value.downcast_ref::<CelBool>().map(|b| *b.inner());
             answer.ok_or_else(|| format!("gives {}, not a boolean", value.get_type().name()))
         })
+    }
+
+    /// Whether the rule is sure to hold with `object` as `self`, because a field is absent.
+    pub fn is_moot_for(&self, object: &Value) -> bool {
+        self.0.absences.iter().any(|absence| absence.is_in(object))
     }
 
     /// The expression as it was written.

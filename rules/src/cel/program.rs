@@ -8,6 +8,7 @@ use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 use cel::{Context, IdedExpr, Value};
 
+use super::absence::Absence;
 use super::guards::{self, Patterns};
 use super::library::ENV;
 use super::{MAX_NESTING, MAX_SOURCE_BYTES, Scope, boolean, errors, meter, names};
@@ -24,6 +25,7 @@ pub(super) enum Purpose {
 }
 
 pub(super) struct Program {
+    pub absences: Vec<Absence>,
     source: String,
     guarded: IdedExpr,
     patterns: Patterns,
@@ -53,8 +55,10 @@ impl Program {
             if purpose == Purpose::Rule {
                 boolean::require(&expr)?;
             }
+            let absences = Absence::all_in(&expr);
             let patterns = guards::insert(&mut expr)?;
             Ok(Self {
+                absences,
                 source: source.to_owned(),
                 stack: RUN_STACK_FOR_FUNCTIONS + RUN_STACK_PER_LEVEL * names::depth(&mut expr),
                 guarded: expr,

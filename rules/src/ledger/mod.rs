@@ -16,11 +16,11 @@ use zonewarden_crds::dns_record::{DnsRecordSpec, DnsRecordStatus, Endpoint};
 pub use legacy::Legacy;
 pub use report::{OWNED, PROVIDER_DATA, Phase, Proof, Report};
 
-use crate::digest;
 use crate::name::Name;
 use crate::object::{Labels, Meta, Object, ObjectKey};
 use crate::record::{Data, Key, Value};
 use crate::registry::{self, Kind};
+use crate::{digest, shared};
 
 /// The label that names the installation that owns an entry.
 pub const OWNER_LABEL: &str = "externaldns.k8s.io/owner";
@@ -110,7 +110,7 @@ impl Holder {
     pub fn record_set(key: ObjectKey) -> Self {
         Self {
             key,
-            kind: RECORD_SET.into(),
+            kind: shared::text(RECORD_SET),
         }
     }
 
@@ -122,8 +122,11 @@ impl Holder {
         let (kind, key) = text.split_once('/')?;
         let (namespace, name) = key.split_once('/')?;
         Some(Self {
-            key: ObjectKey::new(namespace, name),
-            kind: kind.into(),
+            key: ObjectKey {
+                namespace: shared::text(namespace),
+                name: name.into(),
+            },
+            kind: shared::text(kind),
         })
     }
 }
@@ -262,8 +265,10 @@ impl Order {
                 .map_err(|_| malformed(name))
         };
         let pair = |text: &str| {
-            text.split_once('/')
-                .map(|(namespace, name)| ObjectKey::new(namespace, name))
+            text.split_once('/').map(|(namespace, name)| ObjectKey {
+                namespace: shared::text(namespace),
+                name: shared::text(name),
+            })
         };
         let kind = endpoint
             .record_type

@@ -28,6 +28,7 @@ pub enum Phase {
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Proof {
     /// The provider, account and external zone. The proof is void anywhere else.
+    #[serde(deserialize_with = "crate::shared::deserialize")]
     pub scope: Arc<str>,
     /// Until the first write is confirmed, only an RRset with this digest is ours.
     #[serde(default, skip_serializing_if = "Option::is_none")]

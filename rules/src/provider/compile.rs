@@ -18,6 +18,17 @@ pub const MAX_VERSIONS: usize = 16;
 pub const MAX_EXPRESSIONS: usize = 1000;
 
 impl Provider {
+    /// One that is only compared, since the built-in Provider of its name judges in its place.
+    pub fn uncompiled(object: ProviderObject) -> Self {
+        Self {
+            document: object.metadata.document("Provider", &object.spec),
+            metadata: object.metadata,
+            findings: Findings::default(),
+            built_in: false,
+            versions: Vec::new(),
+        }
+    }
+
     pub fn compile(object: ProviderObject, built_in: bool) -> Self {
         let spec = &object.spec;
         let mut compiler = Compiler::default();

@@ -60,6 +60,7 @@ pub struct Subject<'a> {
     target: Target,
     payloads: Payloads,
     document: &'a dyn Fn() -> Json,
+    whole: OnceCell<Json>,
     scope: OnceCell<Scope>,
 }
 
@@ -166,6 +167,7 @@ impl<'a> Subject<'a> {
             target,
             payloads,
             document,
+            whole: OnceCell::new(),
             scope: OnceCell::new(),
         }
     }
@@ -174,16 +176,22 @@ impl<'a> Subject<'a> {
         self.served.version.section(self.target)
     }
 
-    fn scope(&self) -> &Scope {
-        self.scope.get_or_init(|| {
+    fn whole(&self) -> &Json {
+        self.whole.get_or_init(|| {
             let mut document = (self.document)();
             for &name in self.target.payloads() {
                 if let Some(value) = self.payloads.get(name) {
                     document["spec"][name] = value.clone();
                 }
             }
+            document
+        })
+    }
+
+    fn scope(&self) -> &Scope {
+        self.scope.get_or_init(|| {
             let mut scope = Scope::new();
-            scope.bind("self", &document);
+            scope.bind("self", self.whole());
             scope
         })
     }
@@ -203,7 +211,8 @@ impl<'a> Subject<'a> {
         };
         // A rule is bound to fail on a malformed object, and that would only bury the real fault.
         let well_formed = findings.is_clean();
-        for (rule, message) in &self.section().rules {
+        let rules = self.section().rules.iter();
+        for (rule, message) in rules.filter(|(rule, _)| !rule.is_moot_for(self.whole())) {
             match rule.holds(self.scope()) {
                 Ok(false) => findings.add(Fault::missing(reason, "spec", message)),
                 Err(why) if well_formed => {

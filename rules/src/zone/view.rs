@@ -195,10 +195,10 @@ impl View {
         let (own, theirs) = (&self.inputs.zone.metadata, &other.inputs.zone.metadata);
         own.same_generation(theirs)
             && own.is_deleting() == theirs.is_deleting()
-&& own.annotation(registry::ANNOTATION) == theirs.annotation(registry::ANNOTATION)
+            && own.annotation(registry::ANNOTATION) == theirs.annotation(registry::ANNOTATION)
             && same(&self.inputs.provider, &other.inputs.provider)
-// An alias within the zone needs its ID.
-&& self.inputs.zone.status.provider == other.inputs.zone.status.provider
+            // An alias within the zone needs its ID.
+            && self.inputs.zone.status.provider == other.inputs.zone.status.provider
             && (&self.closed, &self.stalled) == (&other.closed, &other.stalled)
     }
 
