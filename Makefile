@@ -1,5 +1,8 @@
 DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
 
+# Tests spend about half of their time waiting for servers.
+THREADS ?= $(shell echo $$((2 * $$(nproc))))
+
 .PHONY: demo test test-install bench conformance generate tools
 
 # Refuses a bad manifest and serves a good one, with real servers on loopback.
@@ -10,7 +13,7 @@ demo: tools
 test: tools
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo test --locked --workspace
+	cargo test --locked --workspace -- --test-threads=$(THREADS)
 
 # Installs the last commit from its git URL, away from the checkout, and gives that binary the main job.
 # It builds from nothing: in a used target directory, cargo would reuse an earlier revision.

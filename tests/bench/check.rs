@@ -3,7 +3,7 @@
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -59,8 +59,7 @@ pub fn run(size: usize) -> Result<Table> {
 
 /// A warning would mean that part of the work was left out.
 fn check(path: &str) -> Command {
-    let binary = env::var_os("ZONEWARDEN_BINARY");
-    let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_zonewarden").into()));
+    let mut command = Command::new(crate::stage::binary());
     command
         .args(["check", "--strict", path])
         .stdout(Stdio::null());

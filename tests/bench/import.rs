@@ -32,10 +32,8 @@ async fn import(count: usize) -> Result<(Duration, f64)> {
     let records: String = (0..count).map(record).collect();
     let file = dir.write("zone", format!("$TTL 1h\n{records}"))?;
 
-    let built = || env!("CARGO_BIN_EXE_zonewarden").into();
-    let binary = std::env::var_os("ZONEWARDEN_BINARY").unwrap_or_else(built);
     let start = Instant::now();
-    let mut child = Command::new(binary)
+    let mut child = Command::new(crate::stage::binary())
         .args(["import", "bench.test", "--class=main", "--file", &file])
         .stdout(Stdio::null())
         .stderr(Stdio::piped())

@@ -2,16 +2,18 @@
 //!
 //! An argument is a scenario's name, or `name=size`. With none, all run at their default sizes.
 
-mod admission;
+mod bystanders;
 mod check;
 mod failover;
+mod growth;
 mod import;
-mod ingresses;
 mod measure;
 mod records;
 mod route53;
 mod stage;
 mod takeover;
+mod versus;
+mod width;
 
 use std::{env, thread};
 
@@ -20,20 +22,26 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 9] = [
-    ("admission", 100_000),
+const SCENARIOS: [(&str, usize); 14] = [
+    ("admission", 5),
+    ("record-sets", 100),
+    ("ingresses", 10_000),
+    ("limited", 3000),
+    ("dns-records", 100),
+    ("growth", 50_000),
     ("bystanders", 10_000),
     ("check", 100_000),
     ("failover", 10_000),
     ("import", 100_000),
-    ("ingresses", 10_000),
     ("records", 10_000),
     ("route53", 1000),
     ("takeover", 10_000),
+    ("width", 300),
 ];
 
 #[tokio::main]
 async fn main() -> Result<()> {
+    versus::isolate()?;
     // Cargo adds `--bench`.
     let args = env::args().skip(1).filter(|arg| arg != "--bench");
     let mut chosen = args.map(|arg| parse(&arg)).collect::<Result<Vec<_>>>()?;
@@ -51,15 +59,20 @@ async fn main() -> Result<()> {
 
 async fn run(name: &str, size: usize) -> Result<Table> {
     match name {
-        "admission" => admission::run(size).await,
-        "bystanders" => ingresses::bystanders(size).await,
+        "admission" => versus::admission(size).await,
+        "record-sets" => versus::record_sets(size).await,
+        "ingresses" => versus::unlimited(size).await,
+        "limited" => versus::limited(size).await,
+        "dns-records" => versus::with_dns_records(size).await,
+        "growth" => growth::run(size).await,
+        "bystanders" => bystanders::run(size).await,
         "check" => check::run(size),
-        "failover" => failover::run(size).await,
         "import" => import::run(size).await,
-        "ingresses" => ingresses::run(size).await,
+        "failover" => failover::run(size).await,
         "records" => records::run(size).await,
         "route53" => route53::run(size).await,
         "takeover" => takeover::run(size).await,
+        "width" => width::run(size).await,
         _ => bail!("this scenario has no code"),
     }
 }

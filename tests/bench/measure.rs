@@ -1,23 +1,51 @@
 //! Summing up timings, and printing figures as a Markdown table.
 
-use std::{fmt, time::Duration};
+use std::{fmt, iter::once, time::Duration};
 
-#[derive(Default)]
-pub struct Table(Vec<(String, String)>);
+/// Far longer than any scenario waits for anything.
+pub const PATIENCE: Duration = Duration::from_secs(1800);
+
+/// The first row has the headings.
+pub struct Table(Vec<Vec<String>>);
+
+impl Default for Table {
+    fn default() -> Self {
+        Self::headed(["Result".into()])
+    }
+}
 
 impl Table {
+    pub fn headed(columns: impl IntoIterator<Item = String>) -> Self {
+        let mut table = Self(Vec::new());
+        table.cells("Measure", columns);
+        table
+    }
+
     pub fn row(&mut self, measure: impl Into<String>, value: impl Into<String>) {
-        self.0.push((measure.into(), value.into()));
+        self.cells(measure, [value.into()]);
+    }
+
+    pub fn cells(&mut self, measure: impl Into<String>, values: impl IntoIterator<Item = String>) {
+        self.0.push(once(measure.into()).chain(values).collect());
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.0.iter().map(|row| row.0.len()).max().unwrap_or(0);
-        writeln!(f, "| {:width$} | {:>10} |", "Measure", "Result")?;
-        writeln!(f, "| {:-<width$} | {:->10} |", "", ":")?;
-        for (measure, value) in &self.0 {
-            writeln!(f, "| {measure:width$} | {value:>10} |")?;
+        let width = |column| {
+            self.0
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(String::len)
+                .max()
+        };
+        let widths: Vec<usize> = (0..self.0[0].len()).filter_map(width).collect();
+        let rule = widths.iter().map(|width| "-".repeat(*width)).collect();
+        for row in self.0[..1].iter().chain([&rule]).chain(&self.0[1..]) {
+            for (column, width) in widths.iter().enumerate() {
+                write!(f, "| {:width$} ", row.get(column).map_or("", |cell| cell))?;
+            }
+            writeln!(f, "|")?;
         }
         Ok(())
     }
@@ -34,5 +62,9 @@ pub fn millis(duration: Duration) -> String {
 }
 
 pub fn seconds(duration: Duration) -> String {
-    format!("{:.1} s", duration.as_secs_f64())
+    format!("{:.2} s", duration.as_secs_f64())
+}
+
+pub fn mib(amount: f64) -> String {
+    format!("{amount:.1} MiB")
 }

@@ -1,7 +1,7 @@
 //! How many calls Route 53 gets. The size is the number of new RecordSets, and the zone that one
 //! of them is then edited in has ten times as many record sets.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -10,11 +10,11 @@ use zonewarden_rig::{
     route53::{FakeRoute53, record_set, values},
 };
 
-use crate::measure::{Table, seconds};
+use crate::measure::{PATIENCE, Table, seconds};
+use crate::stage::binary;
 
 const CHANGE: &str = "ChangeResourceRecordSets";
 const LIST: &str = "ListResourceRecordSets";
-const PATIENCE: Duration = Duration::from_secs(1800);
 
 pub async fn run(size: usize) -> Result<Table> {
     let (site, fake) = (Site::on_route53("bench"), FakeRoute53::start()?);
@@ -28,7 +28,7 @@ pub async fn run(size: usize) -> Result<Table> {
 
     let cluster = Cluster::start().await?;
     // With no drift check, every call belongs to the change that is measured.
-    let _zonewarden = Zonewarden::builder(env!("CARGO_BIN_EXE_zonewarden"))
+    let _zonewarden = Zonewarden::builder(binary())
         .args(&["--interval", "1h"])
         .env("AWS_ENDPOINT_URL", &fake.url())
         .start(&cluster)

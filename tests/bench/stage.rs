@@ -1,10 +1,21 @@
-//! Where every scenario starts: one programmed Zone that grants a tenant its names.
+//! Where most scenarios start: a programmed Zone on BIND that grants a tenant its names.
 
-use anyhow::Result;
+use std::env;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use zonewarden_rig::{Bind, Cluster, Kube, Manifest, Site, Usage, Zonewarden, namespace};
+use tokio::time::sleep;
+use zonewarden_rig::{Bind, Cluster, Kube, Manifest, Site, Usage, Zonewarden, ingress, namespace};
+
+use crate::measure::{PATIENCE, percentile};
 
 pub const TENANT: &str = "tenant";
+
+const SAMPLES: usize = 101;
+/// For the writes that trail a change to end before the next measurement starts.
+const SETTLE: Duration = Duration::from_millis(50);
 
 pub struct Stage {
     pub zonewarden: Zonewarden,
@@ -16,18 +27,21 @@ pub struct Stage {
 
 impl Stage {
     pub async fn start(args: &[&str]) -> Result<Self> {
+        Self::serving(&[], args).await
+    }
+
+    /// BIND serves these other domains as well, which have no Zone yet.
+    pub async fn serving(others: &[&str], args: &[&str]) -> Result<Self> {
         let site = Site::new("bench");
-        let bind = Bind::start(&[&site.domain]).await?;
+        let bind = Bind::start(&[&[&*site.domain], others].concat()).await?;
         let cluster = Cluster::start().await?;
-        let zonewarden = Zonewarden::builder(env!("CARGO_BIN_EXE_zonewarden"));
-        let zonewarden = zonewarden.args(args).start(&cluster).await?;
+        let zonewarden = Zonewarden::builder(binary())
+            .args(args)
+            .start(&cluster)
+            .await?;
         let kube = cluster.kube()?;
-        let tenant = namespace(TENANT).with(json!({"metadata": {"labels": {"team": TENANT}}}));
-        let zone = site.zone().with_spec(json!({"allowedRecordSets": [{
-            "namespaces": {"selector": {"matchLabels": {"team": TENANT}}},
-            "records": [{"name": {"pattern": "[a-z0-9-]+"}, "types": ["A"]}],
-        }]}));
-        for object in site.platform(&bind).iter().chain([&tenant, &zone]) {
+        let zone = site.zone().with_spec(grant());
+        for object in site.platform(&bind).iter().chain([&tenant(), &zone]) {
             kube.create(object).await?;
         }
         kube.programmed(&zone).await?;
@@ -40,13 +54,105 @@ impl Stage {
         })
     }
 
-    /// An A RecordSet in the tenant's namespace.
-    pub fn record(&self, name: &str) -> Value {
-        let record = self.site.a(name, "192.0.2.1");
-        record.with(json!({"metadata": {"namespace": TENANT}}))
-    }
-
     pub fn usage(&self) -> Result<Usage> {
         Usage::of(self.zonewarden.process().id())
     }
+
+    /// Creates RecordSets or Ingresses, and gives the time from the first request until all answer.
+    pub async fn publish(&self, objects: &[Value]) -> Result<Duration> {
+        let start = Instant::now();
+        tokio::try_join!(self.kube.create_all(objects), self.answered(objects))?;
+        Ok(start.elapsed())
+    }
+
+    /// Polls at a fixed pace: a back-off would add itself to the time measured.
+    pub async fn answered(&self, objects: &[Value]) -> Result<()> {
+        let pause = Duration::from_micros(500 + 5 * objects.len() as u64);
+        let start = Instant::now();
+        for object in objects {
+            let name = match object.text("/spec/rules/0/host") {
+                "" => self.site.fqdn(object.text("/spec/name")),
+                host => host.into(),
+            };
+            while self.bind.dns().rrset(&name, "A").await?.is_none() {
+                ensure!(start.elapsed() < PATIENCE, "{name} never answered");
+                sleep(pause).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// The median time to publish one object. They stay, so each call needs a `prefix` of its own.
+    pub async fn one_more(
+        &self,
+        prefix: &str,
+        object: fn(&Site, &str) -> Value,
+    ) -> Result<Duration> {
+        Ok(self.sample(prefix, object, SETTLE, SAMPLES).await?[1])
+    }
+
+    /// The medians of the time that the API server takes for the create, and of the time to DNS.
+    pub async fn sample(
+        &self,
+        prefix: &str,
+        object: fn(&Site, &str) -> Value,
+        pause: Duration,
+        count: usize,
+    ) -> Result<[Duration; 2]> {
+        let mut times = [Vec::new(), Vec::new()];
+        for sample in 0..count {
+            sleep(pause).await;
+            let objects = [object(&self.site, &format!("{prefix}-{sample}"))];
+            let start = Instant::now();
+            self.kube.create(&objects[0]).await?;
+            times[0].push(start.elapsed());
+            self.answered(&objects).await?;
+            times[1].push(start.elapsed());
+        }
+        Ok(times.map(|mut all| percentile(&mut all, 50)))
+    }
+}
+
+pub fn binary() -> PathBuf {
+    let built = || env!("CARGO_BIN_EXE_zonewarden").into();
+    env::var_os("ZONEWARDEN_BINARY").map_or_else(built, PathBuf::from)
+}
+
+pub fn tenant() -> Value {
+    namespace(TENANT).with(json!({"metadata": {"labels": {"team": TENANT}}}))
+}
+
+/// The part of a Zone's spec that lets the tenant have A records.
+pub fn grant() -> Value {
+    json!({"allowedRecordSets": [{
+        "namespaces": {"selector": {"matchLabels": {"team": TENANT}}},
+        "records": [{"name": {"pattern": "[a-z0-9-]+"}, "types": ["A"]}],
+    }]})
+}
+
+/// An A RecordSet of the tenant's.
+pub fn record(site: &Site, name: &str) -> Value {
+    let record = site.a(name, "192.0.2.1");
+    record.with(json!({"metadata": {"namespace": TENANT}}))
+}
+
+/// An Ingress of the tenant's. It has its target in an annotation, so that one request publishes it.
+pub fn host(site: &Site, name: &str) -> Value {
+    let target = json!({"external-dns.kubernetes.io/target": "192.0.2.1"});
+    ingress(TENANT, name, &[site.fqdn(name)]).with(json!({"metadata": {"annotations": target}}))
+}
+
+/// Waits until the program under test has stopped writing to the cluster, and says when that was.
+pub async fn quiet(cluster: &Cluster) -> Result<Instant> {
+    let start = Instant::now();
+    let (mut mark, mut since) = (cluster.audit_log_size()?, start);
+    while since.elapsed() < Duration::from_millis(1500) {
+        ensure!(start.elapsed() < PATIENCE, "the writes never stopped");
+        sleep(Duration::from_millis(20)).await;
+        let now = cluster.audit_log_size()?;
+        if now != mark {
+            (mark, since) = (now, Instant::now());
+        }
+    }
+    Ok(since)
 }

@@ -9,8 +9,8 @@ use tokio::time::sleep;
 use zonewarden_rig::route53::{FakeRoute53, record_set};
 use zonewarden_rig::{Cluster, Manifest, Usage, Zonewarden, eventually_within, ingress, object};
 
-use crate::measure::{Table, seconds};
-use crate::records::PATIENCE;
+use crate::measure::{PATIENCE, Table, seconds};
+use crate::stage::binary;
 
 const DOMAIN: &str = "example.test";
 
@@ -36,7 +36,7 @@ pub async fn run(size: usize) -> Result<Table> {
     kube.create_all(&objects).await?;
 
     let start = Instant::now();
-    let zonewarden = Zonewarden::builder(env!("CARGO_BIN_EXE_zonewarden"))
+    let zonewarden = Zonewarden::builder(binary())
         .args(&["--provider=aws", "--source=ingress", "--policy=sync"])
         .env("AWS_ENDPOINT_URL", &fake.url())
         .env("AWS_REGION", "us-east-1")

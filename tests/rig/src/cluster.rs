@@ -202,6 +202,11 @@ impl Cluster {
         audit::writes(&self.dir.file("audit.log"))
     }
 
+    /// Grows with each of those writes, and is cheap to ask for.
+    pub fn audit_log_size(&self) -> Result<u64> {
+        Ok(std::fs::metadata(self.dir.file("audit.log"))?.len())
+    }
+
     /// The URI of every request by the same user to list or watch Secrets.
     pub fn zonewarden_secret_listings(&self) -> Result<Vec<String>> {
         audit::secret_listings(&self.dir.file("audit.log"))

@@ -16,12 +16,18 @@ pub struct Webhook {
 
 impl Webhook {
     pub(crate) fn new(address: SocketAddr, ca_pem: &[u8]) -> Result<Self> {
+        Self::at(format!("https://{address}/validate"), ca_pem)
+    }
+
+    pub fn at(url: String, ca_pem: &[u8]) -> Result<Self> {
         let client = Client::builder()
             .tls_certs_only(Certificate::from_pem_bundle(ca_pem)?)
             .no_proxy()
+            // As the API server does for a webhook behind a Service.
+            .http1_only()
             .timeout(Duration::from_secs(30))
             .build()?;
-        let url = format!("https://{address}/validate");
+
         Ok(Self { client, url })
     }
 
