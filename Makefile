@@ -3,7 +3,7 @@ DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
 # Tests spend about half of their time waiting for servers.
 THREADS ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: demo test test-install bench conformance generate tools
+.PHONY: demo test test-install bench model soak fuzz conformance generate tools
 
 # Refuses a bad manifest and serves a good one, with real servers on loopback.
 demo: tools
@@ -27,6 +27,18 @@ test-install: tools
 # Runs every scenario, or only some: make bench ARGS="admission records=1000"
 bench: tools
 	cargo bench --locked --workspace --bench bench -- $(ARGS)
+
+# More stories than `make test` tells: make model SEEDS=0..10000
+model:
+	MODEL_SEEDS=$(or $(SEEDS),0..10000) cargo test --locked --workspace --release --test model -- --nocapture
+
+# Churn and faults on real servers: make soak ARGS="seed=7 minutes=10 records=5000"
+soak: tools
+	cargo bench --locked --workspace --bench soak -- $(ARGS)
+
+# Runs each parser under libFuzzer: make fuzz SECONDS=600 TARGETS="names transfer"
+fuzz:
+	scripts/fuzz $(or $(SECONDS),180) $(TARGETS)
 
 # Checks the provider behind a ZoneClass in your own cluster: see docs/manual/conformance.md.
 conformance:

@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t zonewarden .
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

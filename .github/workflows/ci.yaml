@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v4
         # Cargo cannot install from a shallow clone.
         with: {fetch-depth: 0}
-      - run: rustup toolchain install 1.95 --component rustfmt,clippy && rustup default 1.95
+      - run: rustup toolchain install 1.100 --component rustfmt,clippy && rustup default 1.100
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/install-tools

@@ -161,6 +161,12 @@ impl Elector<'_> {
     /// If it takes the Lease, says when that request was sent.
     async fn attempt(&mut self) -> Result<Option<Instant>, String> {
         self.observe().await?;
+        if self.holder() == Holder::Nobody {
+            // A ledger shows that the Lease was deleted, and its holder may not have noticed yet.
+            self.caches.catch_up(None).await;
+            self.has_existed = !self.caches.entries.all().is_empty();
+            self.since = Instant::now();
+        }
         let holder = self.holder();
         let next = next_move(holder, self.since.elapsed());
         self.caches.set_following(next != Move::Take);

@@ -17,7 +17,7 @@ mod once;
 mod permissions;
 mod provider;
 mod queue;
-mod rehearsal;
+pub mod rehearsal;
 mod rest;
 mod shorthand;
 mod sources;

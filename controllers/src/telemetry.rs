@@ -58,10 +58,10 @@ pub fn measure(caches: &Caches) {
         return;
     }
     let state = |entry: &Entry| match entry.current_report().and_then(|report| report.phase) {
-        _ if entry.order.held => "held",
+        Some(Phase::Failed) if !entry.order.held => "failed",
+        _ if entry.order.awaits_approval() => "held",
         Some(Phase::Programmed) => "programmed",
-        Some(Phase::Failed) => "failed",
-        Some(Phase::Accepted) | None => "pending",
+        _ => "pending",
     };
     let entries = caches.entries.all();
     checkup::count(&entries);

@@ -183,7 +183,11 @@ fn entry_changed(engine: &Arc<Engine>, latest: &Entry, old: Option<&Entry>, new:
         engine.consents.forget(old);
         new.inspect(|new| engine.tell_of_report(old, new));
     }
-    if old.into_iter().chain(new).any(|entry| entry.order.held) {
+    if old
+        .into_iter()
+        .chain(new)
+        .any(|entry| entry.order.awaits_approval())
+    {
         // Entries tend to be held in numbers, and one status will do for all.
         engine.queue.push_after(
             Duration::from_millis(200),

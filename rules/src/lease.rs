@@ -13,13 +13,13 @@ pub const MANDATE: Duration = Duration::from_secs(10);
 /// The Lease, as one replica sees it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Holder {
-    /// It has never been seen to exist.
+    /// Nothing shows that it has ever existed.
     Nobody,
     /// Its holder has stopped writing and given it up.
     Released,
     /// This replica, or its predecessor at the same address.
     Me,
-    /// Another replica. One that was seen to hold a Lease that has since been deleted counts too.
+    /// Another replica. The holder of a Lease that has been deleted counts too.
     Other,
 }
 

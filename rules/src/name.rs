@@ -58,10 +58,11 @@ impl Name {
             return Err(NameError::Url);
         }
         let text = text.strip_suffix('.').unwrap_or(text);
-        if text.parse::<IpAddr>().is_ok() {
+        let name = Self::fold(text)?;
+        // Folding turns full-width digits into plain ones.
+        if name.as_str().parse::<IpAddr>().is_ok() {
             return Err(NameError::Address);
         }
-        let name = Self::fold(text)?;
         name.labels()
             .try_for_each(|label| check_label(label, underscores))?;
         Ok(name)
@@ -266,6 +267,7 @@ mod tests {
             ("*.b", NameError::Wildcard),
             ("192.0.2.1", NameError::Address),
             ("2001:db8::1", NameError::Address),
+            ("１９２.0.2。1", NameError::Address),
             ("https://a.b/", NameError::Url),
             (&long, NameError::LongLabel(64)),
             (&huge, NameError::LongName(255)),

@@ -78,8 +78,8 @@ pub fn parse(text: &str, start: Position) -> Result<(Node<'_>, Vec<Remark>), Rem
     let mut root = None;
     loop {
         match builder.next()? {
-            (Event::StreamEnd, _) => break,
-            (Event::DocumentStart(..), at) if root.is_some() => {
+            (Event::StreamEnd { .. }, _) => break,
+            (Event::DocumentStart { .. }, at) if root.is_some() => {
                 let message = "kubectl ignores all from here to the next line of ---; \
                     put one here, and end lines with LF or CRLF";
                 builder.remarks.push((at, message.into()));
@@ -118,7 +118,7 @@ impl<'a> Builder<'a> {
     /// The next node of a list or a map, until that ends.
     fn child(&mut self, depth: usize) -> Result<Option<Node<'a>>, Remark> {
         match self.next()? {
-            (Event::SequenceEnd | Event::MappingEnd, _) => Ok(None),
+            (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, _) => Ok(None),
             (event, at) => self.node(event, at, depth + 1).map(Some),
         }
     }
@@ -131,17 +131,29 @@ impl<'a> Builder<'a> {
         let before = self.size;
         self.size += NODE;
         let (anchor, value) = match event {
-            Event::Scalar(text, style, anchor, tag) => {
+            Event::Scalar {
+                value: text,
+                style,
+                anchor_id: anchor,
+                tag,
+                ..
+            } => {
                 self.size += text.len();
                 let value = read_scalar(text, style, tag.as_deref());
                 (anchor, value.map_err(|why| (at, why.into()))?)
             }
-            Event::SequenceStart(_, anchor, _) => {
+            Event::SequenceStart {
+                anchor_id: anchor, ..
+            } => {
                 let items = std::iter::from_fn(|| self.child(depth).transpose());
                 (anchor, Value::List(items.collect::<Result<_, _>>()?))
             }
-            Event::MappingStart(_, anchor, _) => (anchor, Value::Map(self.fields(depth)?.into())),
-            Event::Alias(anchor) => {
+            Event::MappingStart {
+                anchor_id: anchor, ..
+            } => (anchor, Value::Map(self.fields(depth)?.into())),
+            Event::Alias {
+                anchor_id: anchor, ..
+            } => {
                 let found = self.anchors.get(&anchor);
                 let (node, size) = found.ok_or((at, "this alias is inside its anchor".into()))?;
                 if depth + node.height > MAX_DEPTH {
@@ -224,7 +236,7 @@ fn read_scalar<'a>(
 ) -> Result<Value<'a>, &'static str> {
     let tag = tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"));
     let resolved = match tag.as_ref().map(Option::as_deref) {
-        None if style == ScalarStyle::Plain => scalar::resolve(&text)?,
+        None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text)?,
         Some(Some("bool" | "int" | "float" | "null")) => {
             Some(scalar::resolve(&text)?.ok_or("this value does not fit its tag")?)
         }

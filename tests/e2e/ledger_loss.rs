@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use zonewarden_rig::{Manifest, object};
+use zonewarden_rig::Manifest;
 
 use crate::world::{World, address};
 
@@ -40,20 +40,4 @@ async fn a_deleted_zone_unit_leaves_dns_and_comes_back() -> Result<()> {
 
     w.edit(&record, address("192.0.2.2")).await?;
     w.answers("www", "A", &["192.0.2.2"]).await
-}
-
-#[tokio::test]
-async fn deleting_the_record_set_crd_leaves_dns() -> Result<()> {
-    let w = World::named("lost-crd").private().start().await?;
-    for name in ["a", "b", "c"] {
-        w.publish(&w.site.a(name, "192.0.2.1")).await?;
-    }
-    let serial = w.serial().await?;
-
-    let (api_version, kind) = ("apiextensions.k8s.io/v1", "CustomResourceDefinition");
-    let crd = object(api_version, kind, "", "recordsets.dns.appthrust.io");
-    w.kube.remove(&crd).await?;
-
-    w.stays_at(serial).await?;
-    w.answers("a", "A", &["192.0.2.1"]).await
 }

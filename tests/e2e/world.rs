@@ -179,6 +179,13 @@ impl World {
         }
     }
 
+    /// Keeps the site and BIND, and goes on in another cluster.
+    pub fn moved_to(mut self, stack: Arc<Stack>) -> Result<Self> {
+        (self.kube, self.kubectl) = (stack.cluster.kube()?, stack.cluster.kubectl()?);
+        self.stack = stack;
+        Ok(self)
+    }
+
     pub fn cluster(&self) -> &Cluster {
         &self.stack.cluster
     }

@@ -6,10 +6,16 @@ use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
+use tokio::sync::Semaphore;
 use zonewarden_rules::admission::{self, Source, Verdict};
 use zonewarden_rules::fault::{Fault, Findings};
 
 use crate::Cluster;
+
+/// Bytes in a review that takes next to no time or memory.
+pub const SMALL: usize = 64 << 10;
+/// Any other may take many times its size while it is judged.
+static COSTLY: Semaphore = Semaphore::const_new(2);
 
 #[derive(Deserialize)]
 pub struct Review<'a> {
@@ -63,7 +69,7 @@ impl Review<'_> {
             let Verdict {
                 findings,
                 mut doubts,
-            } = judge(write, cluster)?;
+            } = judge(write, cluster).await?;
             doubts.retain(|source| !confirmed.contains(source));
             if doubts.is_empty() {
                 return Ok(self.respond(&findings));
@@ -135,13 +141,14 @@ impl Review<'_> {
     }
 }
 
-fn judge(write: admission::Request<'_>, cluster: &dyn Cluster) -> Result<Verdict, String> {
+async fn judge(write: admission::Request<'_>, cluster: &dyn Cluster) -> Result<Verdict, String> {
     let review = || admission::review(write, cluster);
     // Compiling schemas and patterns can take long enough to hold up other reviews.
-    let is_quick = write.kind == "RecordSet" && write.object.len() < 64 << 10;
+    let is_quick = write.kind == "RecordSet" && write.object.len() <= SMALL;
     let verdict = if is_quick {
         review()
     } else {
+        let _turn = COSTLY.acquire().await;
         tokio::task::block_in_place(review)
     };
     verdict.map_err(|error| format!("request.object is not a {}: {error}", write.kind))

@@ -3,24 +3,29 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
+use axum::body::{Bytes, HttpBody};
 use axum::error_handling::HandleErrorLayer;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn};
+use axum::response::Response;
 use axum::routing::post;
 use axum::{BoxError, Json, Router};
 use metrics::{describe_histogram, histogram};
+use tokio::sync::Semaphore;
 use tower::ServiceBuilder;
 use tower::limit::GlobalConcurrencyLimitLayer;
 
 use crate::Cluster;
-use crate::review::Review;
+use crate::review::{Review, SMALL};
 
 /// Where reviews are posted.
 pub const PATH: &str = "/validate";
 /// Bytes in one review. An update carries the object twice, and the API server takes 3 MiB.
 pub const MAX_REVIEW: usize = 8 << 20;
 const MAX_CONCURRENT: usize = 256;
+/// The large ones among those. The others wait unread.
+static LARGE: Semaphore = Semaphore::const_new(4);
 /// Just under the API server's own limit, so that the answer is ours.
 const DEADLINE: Duration = Duration::from_secs(9);
 
@@ -50,6 +55,7 @@ pub fn router(cluster: Arc<dyn Cluster>) -> Router {
         .route(PATH, post(validate))
         .layer(DefaultBodyLimit::max(MAX_REVIEW))
         .layer(GlobalConcurrencyLimitLayer::new(MAX_CONCURRENT))
+        .layer(from_fn(queue_if_large))
         // A layer of its own, so that the deadline covers the wait for a turn.
         .layer(
             ServiceBuilder::new()
@@ -57,6 +63,14 @@ pub fn router(cluster: Arc<dyn Cluster>) -> Router {
                 .timeout(DEADLINE),
         )
         .with_state(cluster)
+}
+
+async fn queue_if_large(request: Request, next: Next) -> Response {
+    let _turn = match request.body().size_hint().upper() {
+        Some(size) if size <= SMALL as u64 => None,
+        _ => Some(LARGE.acquire().await),
+    };
+    next.run(request).await
 }
 
 async fn validate(

@@ -16,6 +16,8 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 const MAX_CONNECTIONS: usize = 2048;
+const STREAMS: u32 = 200;
+const STREAM_WINDOW: u32 = 64 << 10;
 const HANDSHAKE: Duration = Duration::from_secs(10);
 /// Longer than the API server keeps an idle connection, so that it is the one to close it.
 const IDLE: Duration = Duration::from_secs(120);
@@ -40,8 +42,12 @@ pub async fn serve(
     http.http1()
         .timer(TokioTimer::new())
         .header_read_timeout(IDLE);
+    // Large reviews wait unread, and all of them together must not fill the connection's window.
     http.http2()
         .timer(TokioTimer::new())
+        .max_concurrent_streams(STREAMS)
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(STREAMS * STREAM_WINDOW)
         .keep_alive_interval(IDLE);
 
     let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));

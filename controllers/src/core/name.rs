@@ -8,7 +8,7 @@ use zonewarden_crds::{Reason, RecordType};
 use zonewarden_rules::admission::World;
 use zonewarden_rules::condition::State;
 use zonewarden_rules::holder::{Claim, Contest, Decision, Outcome};
-use zonewarden_rules::ledger::{Entry, Holder, Order, Slot};
+use zonewarden_rules::ledger::{Entry, Holder, Slot};
 use zonewarden_rules::object::RecordSet;
 use zonewarden_rules::record_set;
 use zonewarden_rules::zone::view::View;
@@ -91,13 +91,7 @@ impl Engine {
                 .is_tearing_down(&self.caches.record_sets.resource)
                 .await?;
         let round = self.decide(slot, sets, teardown);
-        let absent: Vec<Holder> = round
-            .decision
-            .newly_deleted()
-            .flat_map(Order::holders)
-            .filter(|holder| holder.is_source())
-            .cloned()
-            .collect();
+        let absent = round.decision.departed_sources();
         if absent.is_empty() {
             return Ok(round);
         }

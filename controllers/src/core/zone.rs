@@ -139,7 +139,7 @@ impl Engine {
         }
         let is_going = |entry: &Entry| {
             entry.order.delete
-                || (evacuating && entry.order.holder.is_source() && !entry.order.held)
+                || (evacuating && entry.order.holder.is_source() && !entry.order.awaits_approval())
         };
         Ok(Facts {
             has_holders: waits || any(&is_going),
@@ -174,9 +174,9 @@ impl Engine {
                     .decide(slot, &self.caches.record_sets.at(slot), true)
                     .decision
                     .writes;
-                writes
-                    .iter()
-                    .any(|write| matches!(write, Write::Update(_, order) if order.held))
+                writes.iter().any(
+                    |write| matches!(write, Write::Update(_, order) if order.awaits_approval()),
+                )
             });
         let Some(first) = unmarked.next() else {
             // Had the sources been unsettled or the Zone closed meanwhile, nothing would have shown.
@@ -205,7 +205,8 @@ impl Engine {
         };
         let held = || {
             let mut entries = self.caches.entries.below(&Slot::apex(&key));
-            entries.retain(|entry| entry.order.held && !self.consents.is_approved(entry));
+            entries
+                .retain(|entry| entry.order.awaits_approval() && !self.consents.is_approved(entry));
             let mut strays = self.strays.waiting(&key).unwrap_or_default();
             // The worker may be yet to look at an entry that has just been made.
             strays.retain(|stray| {

@@ -25,6 +25,7 @@ use zonewarden_rules::api_server::{NAME_LABEL, applied};
 use zonewarden_rules::object::ObjectKey;
 
 use super::objects::{Edit, Kind, Objects, Refusal};
+use super::target::Target;
 use crate::rest::collection;
 use crate::store::{Error, timed};
 
@@ -37,14 +38,6 @@ type Reply = Response<Either<Body, Silence>>;
 pub struct Replica {
     real: Client,
     objects: Arc<Mutex<Objects>>,
-}
-
-/// What a URL's path names.
-struct Target {
-    kind: Kind,
-    /// With no name for a collection.
-    key: ObjectKey,
-    is_status: bool,
 }
 
 impl Replica {
@@ -235,32 +228,6 @@ impl Replica {
             }
         }
         self.objects.lock().write(kind, key, edit, is_status)
-    }
-}
-
-impl Target {
-    fn parse(path: &str) -> Option<Self> {
-        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
-        let (group, rest) = match &parts[..] {
-            ["api", _, rest @ ..] => ("", rest),
-            ["apis", group, _, rest @ ..] => (*group, rest),
-            _ => return None,
-        };
-        let (namespace, rest) = match rest {
-            ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
-            _ => ("", rest),
-        };
-        let (plural, name, is_status) = match rest {
-            [plural] => (plural, "", false),
-            [plural, name] => (plural, *name, false),
-            [plural, name, "status"] => (plural, *name, true),
-            _ => return None,
-        };
-        Some(Self {
-            kind: Kind::new(group, plural),
-            key: ObjectKey::new(namespace, name),
-            is_status,
-        })
     }
 }
 

@@ -4,7 +4,8 @@
 
 mod cluster;
 mod flags;
-mod objects;
+pub mod objects;
+pub mod target;
 
 use std::sync::Arc;
 use std::time::Duration;

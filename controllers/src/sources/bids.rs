@@ -107,12 +107,14 @@ impl Engine {
         };
         let namespace = |name: &str| self.caches.namespace(name);
         let is_approved = |entry: &Entry| self.consents.is_approved(entry);
+        let home = self.caches.namespace(&self.settings.namespace);
         let award = Tender {
             slot,
             view,
             bids: &bids,
             entries,
             climate,
+            home: home.as_ref().map(|home| &*home.metadata.uid),
             standing: &standing,
             namespace: &namespace,
             is_approved: &is_approved,

@@ -196,8 +196,8 @@ impl Engine {
             .listed(subject.0)
             .and_then(|store| store.get(&subject.1))
             .map(|object| {
-                let output = Some(watches.sources.evaluate(subject.0, &object, &recorder))
-                    .filter(|_| !recorder.blind.get());
+                let output = watches.sources.evaluate(subject.0, &object, &recorder);
+                let output = (!recorder.blind.get()).then_some(output);
                 let output = output.unwrap_or_else(|| {
                     Output {
                         keep: Keep::Everything,

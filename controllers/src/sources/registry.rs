@@ -174,6 +174,6 @@ impl Registry {
     pub fn grace(&self, name: &Name) -> Option<Duration> {
         // What was withdrawn before the sources settled, perhaps under another leader, is not known.
         let since = self.withdrawn.get(name).copied().max(self.settled)?;
-        GRACE.checked_sub(since.elapsed())
+        Some(GRACE.saturating_sub(since.elapsed())).filter(|left| !left.is_zero())
     }
 }

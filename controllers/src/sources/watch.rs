@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use kube::Client;
 use kube::core::{ApiResource, GroupVersion};
-use parking_lot::RwLock;
+use parking_lot::{RecursiveRwLock, RwLock};
 use tokio::time::Instant;
 use zonewarden_rules::ledger::{Holder, Slot};
 use zonewarden_rules::object::{Meta, ObjectKey};
@@ -47,7 +47,7 @@ pub struct Watches {
     /// A cluster-scoped object counts as this namespace's.
     home: Arc<str>,
     watches: Vec<RwLock<Watch>>,
-    listener: RwLock<Option<Listener>>,
+    listener: RecursiveRwLock<Option<Listener>>,
 }
 
 impl Cached for Object {
@@ -72,7 +72,7 @@ impl Watches {
             client: client.clone(),
             home: home.into(),
             watches,
-            listener: RwLock::default(),
+            listener: RecursiveRwLock::default(),
         }
     }
 
@@ -272,7 +272,7 @@ impl Watches {
     }
 
     fn tell(&self, news: News<'_>) {
-        if let Some(listener) = &*self.listener.read_recursive() {
+        if let Some(listener) = &*self.listener.read() {
             listener(news);
         }
     }

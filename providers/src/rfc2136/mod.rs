@@ -5,12 +5,12 @@
 pub(crate) mod export;
 mod identity;
 mod query;
-mod rdata;
-mod transfer;
+pub mod rdata;
+pub mod transfer;
 mod transport;
-mod tsig;
+pub mod tsig;
 mod update;
-mod wire;
+pub mod wire;
 mod zone;
 
 use std::sync::Arc;

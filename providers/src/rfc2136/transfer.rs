@@ -14,8 +14,8 @@ use zonewarden_rules::record::Key;
 
 use super::query;
 use super::rdata::{RawSet, managed_type};
-use super::transport::{Received, Server};
-use super::wire::{Mnemonic, Record, Request};
+use super::transport::Server;
+use super::wire::{Mnemonic, Record, Reply, Request};
 use crate::Error;
 
 /// For the whole transfer, so that a trickle of messages cannot keep it open.
@@ -47,32 +47,12 @@ async fn read(server: &Server, zone: &Name) -> Result<(Snapshot, u32), Error> {
         return Err(refusal(server, zone, received.reply.code).await);
     }
     let mut listing = Listing::default();
-    let mut opening = None;
     loop {
-        let Received { reply, is_signed } = received;
-        if reply.code != ResponseCode::NoError {
-            return Err(broken(&format!("it ended with {}", Mnemonic(reply.code))));
-        }
-        let mut records = reply.answers.into_iter();
-        while let Some(record) = records.next() {
-            match (opening, record.serial_of(zone)) {
-                (None, None) => return Err(broken("it does not start with the SOA")),
-                (None, serial) => opening = serial,
-                (Some(_), None) => {}
-                (Some(first), Some(last)) if first == last && is_signed && records.len() == 0 => {
-                    return Ok((listing.finish(), last));
-                }
-                _ => return Err(broken("it does not end with its first SOA, signed")),
-            }
-            if record.name.is_within(zone) {
-                listing.add(record);
-            }
-        }
-        if listing.bytes > MAX_BYTES {
-            return Err(broken(&format!(
-                "it takes more than {} MiB",
-                MAX_BYTES >> 20
-            )));
+        if let Some(serial) = listing
+            .take(zone, received.reply, received.is_signed)
+            .map_err(|why| broken(&why))?
+        {
+            return Ok((listing.finish(), serial));
         }
         received = exchange.next().await?;
     }
@@ -93,13 +73,46 @@ async fn refusal(server: &Server, zone: &Name, code: ResponseCode) -> Error {
 
 /// Gathers records into sets. They may come in any order (RFC 5936, section 2.2).
 #[derive(Default)]
-struct Listing {
+pub struct Listing {
+    /// The serial that the transfer began with.
+    opening: Option<u32>,
     sets: HashMap<Key, RawSet>,
     snapshot: Snapshot,
     bytes: usize,
 }
 
 impl Listing {
+    /// Takes in the next message, and gives the zone's serial if it is the last.
+    pub fn take(
+        &mut self,
+        zone: &Name,
+        reply: Reply,
+        is_signed: bool,
+    ) -> Result<Option<u32>, String> {
+        if reply.code != ResponseCode::NoError {
+            return Err(format!("it ended with {}", Mnemonic(reply.code)));
+        }
+        let mut records = reply.answers.into_iter();
+        while let Some(record) = records.next() {
+            match (self.opening, record.serial_of(zone)) {
+                (None, None) => return Err("it does not start with the SOA".into()),
+                (None, serial) => self.opening = serial,
+                (Some(_), None) => {}
+                (Some(first), Some(last)) if first == last && is_signed && records.len() == 0 => {
+                    return Ok(Some(last));
+                }
+                _ => return Err("it does not end with its first SOA, signed".into()),
+            }
+            if record.name.is_within(zone) {
+                self.add(record);
+            }
+        }
+        if self.bytes > MAX_BYTES {
+            return Err(format!("it takes more than {} MiB", MAX_BYTES >> 20));
+        }
+        Ok(None)
+    }
+
     fn add(&mut self, record: Record) {
         use RecordType::{KEY, NSEC, NSEC3, RRSIG};
         let Record {
@@ -134,7 +147,7 @@ impl Listing {
         set.records.push(data);
     }
 
-    fn finish(mut self) -> Snapshot {
+    pub fn finish(mut self) -> Snapshot {
         for (key, set) in self.sets {
             self.snapshot.insert(set.into_observed(key));
         }

@@ -14,7 +14,7 @@ mod records;
 mod set;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 mod zones;
 
 use std::sync::Arc;

@@ -11,7 +11,7 @@ mod filter;
 mod server;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 mod zone;
 
 use std::sync::Arc;

@@ -82,7 +82,10 @@ impl Case<'_> {
             links.extend(set_links(platform, provider, set, entry));
         } else if let Some(entry) = &found.entry {
             let order = &entry.order;
-            for holder in order.holders().filter(|_| !order.held && !order.delete) {
+            for holder in order
+                .holders()
+                .filter(|it| !order.delete && !order.is_held_for(it))
+            {
                 let claim = Link::new(Stage::Claim, claimant(holder));
                 links.push(match holder.is_source() {
                     true => claim,

@@ -93,12 +93,16 @@ impl Tally {
         if !self.covers(zone) && !order.holders().any(|holder| self.covers(&holder.key)) {
             return;
         }
-        if order.held && !order.delete {
+        let is_held = order.awaits_approval() && !order.delete;
+        if is_held {
             self.zones.entry(zone.clone()).or_default().held += usize::from(entry.may_be_live());
-        } else if order.holder.is_source() {
+        }
+        if order.holder.is_source() && !(is_held && order.held) {
             let grant = platform.grant_link(&order.holder, &order.slot, order.key.kind);
             let links = [grant, provider_link("", entry), ledger_link(entry)];
-            let links = links.into_iter().filter(|it| it.health != Health::Hidden);
+            let links = links
+                .into_iter()
+                .filter(|it| !matches!(it.health, Health::Hidden | Health::Held));
             if let Some(mut worst) = links.min_by_key(Link::urgency) {
                 worst.subject = format!("{} of {}", order.key, claimant(&order.holder));
                 worst.stage = Stage::Claim;

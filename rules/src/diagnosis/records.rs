@@ -34,6 +34,10 @@ pub fn ledger_link(entry: &Entry) -> Link {
             claimant(&order.holder)
         );
         link.troubled(Health::Held, advice::HELD, message)
+    } else if order.holds_values {
+        let holders = crate::list(order.kept.iter().map(|(holder, _)| claimant(holder)));
+        let message = format!("the targets of {holders} are no longer claimed, and stay");
+        link.troubled(Health::Held, advice::HELD, message)
     } else if let Some((holder, _)) = order.kept.first() {
         let message = format!(
             "{} has no target now, so its last ones stay",

@@ -53,6 +53,8 @@ pub struct Claim {
     pub continues: Option<Holder>,
     pub contributors: Vec<Holder>,
     pub kept: Vec<(Holder, Vec<Value>)>,
+    pub holds_values: bool,
+    pub home: Option<Arc<str>>,
 }
 
 impl Claim {
@@ -67,6 +69,8 @@ impl Claim {
             continues: None,
             contributors: Vec::new(),
             kept: Vec::new(),
+            holds_values: false,
+            home: None,
         }
     }
 }
@@ -97,12 +101,20 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// The orders to delete that it gives.
-    pub fn newly_deleted(&self) -> impl Iterator<Item = &Order> {
-        self.writes.iter().filter_map(|write| match write {
-            Write::Update(entry, order) if order.delete && !entry.order.delete => Some(order),
-            _ => None,
-        })
+    /// The source objects whose data it removes, with their whole record or from a merged one.
+    pub fn departed_sources(&self) -> Vec<Holder> {
+        let mut departed = Vec::new();
+        for write in &self.writes {
+            if let Write::Update(entry, order) = write
+                && !entry.order.delete
+            {
+                let is_gone =
+                    |old: &&Holder| order.delete || order.holders().all(|new| new != *old);
+                departed.extend(entry.order.holders().filter(is_gone).cloned());
+            }
+        }
+        departed.retain(Holder::is_source);
+        departed
     }
 }
 
@@ -219,12 +231,14 @@ impl<'a> Contest<'a> {
                 continue;
             }
             let delete = standing == Standing::Leaving || superseded.contains(&entry.metadata.name);
+            // Only a claim that publishes again clears a source's mark.
+            let held = standing == Standing::Held
+                || (entry.order.held && entry.order.holder.is_source() && !delete);
             let order = Order {
                 replaces: Vec::new(),
                 delete,
-                // Only a claim that publishes again clears a source's mark.
-                held: standing == Standing::Held
-                    || (entry.order.held && entry.order.holder.is_source() && !delete),
+                held,
+                holds_values: entry.order.holds_values && !held && !delete,
                 ..entry.order.clone()
             };
             if let Some(index) = claim.filter(|&index| self.claims[index].intent == Intent::Delete)
@@ -267,6 +281,8 @@ impl<'a> Contest<'a> {
             Some(Intent::Delete | Intent::Denied(_) | Intent::Abandon) if !entry.may_be_live() => {
                 Standing::Spent
             }
+            // With no report at all, it may be from a backup whose status is yet to come.
+            None if entry.report.phase.is_some() && !entry.may_be_live() => Standing::Spent,
             Some(Intent::Delete) => Standing::Leaving,
             _ if order.delete => Standing::Leaving,
             Some(Intent::Publish(_)) if replaced => Standing::Yielding,
@@ -431,6 +447,8 @@ impl<'a> Contest<'a> {
             adoption: wish.adoption.clone().map(Box::new),
             contributors: claim.contributors.clone(),
             kept: claim.kept.clone(),
+            holds_values: claim.holds_values,
+            home: claim.home.clone(),
             replaces: seats
                 .iter()
                 .filter(in_the_way)

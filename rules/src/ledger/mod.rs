@@ -30,8 +30,11 @@ pub const ZONE_NAMESPACE_LABEL: &str = "dns.appthrust.io/zone-namespace";
 pub const ZONE_NAME_LABEL: &str = "dns.appthrust.io/zone-name";
 /// The label of an entry whose holder vanished without a word.
 pub const HELD_LABEL: &str = "dns.appthrust.io/held";
+const HOME_LABEL: &str = "dns.appthrust.io/home";
 
 const RECORD_SET: &str = "recordset";
+/// What [`HELD_LABEL`] says of an entry that holds only some values.
+const VALUES: &str = "values";
 
 pub type EntryObject = Object<DnsRecordSpec, DnsRecordStatus>;
 
@@ -69,6 +72,11 @@ pub struct Order {
     pub delete: bool,
     /// The holder is gone, so the RRset stays as it is.
     pub held: bool,
+    /// It has a claim, but `kept` has values that lost theirs without anyone asking for that.
+    pub holds_values: bool,
+    /// For a source's entry, the UID of the namespace in which it was last claimed. Under another, it
+    /// is from a backup, and its objects may be yet to follow.
+    pub home: Option<Arc<str>>,
     /// The registry of ExternalDNS's that it is kept in as well.
     pub registry: Option<Kind>,
     pub leeway: Leeway,
@@ -151,6 +159,8 @@ impl Order {
             replaces: Vec::new(),
             delete: false,
             held: false,
+            holds_values: false,
+            home: None,
             registry: None,
             leeway: Leeway::Nothing,
             inherited: None,
@@ -192,7 +202,16 @@ impl Order {
             (ZONE_NAMESPACE_LABEL.into(), namespace.to_string()),
             (ZONE_NAME_LABEL.into(), zone_name),
         ]);
-        labels.extend(self.held.then(|| (HELD_LABEL.into(), "true".into())));
+        let held = self
+            .held
+            .then_some("true")
+            .or(self.holds_values.then_some(VALUES));
+        labels.extend(held.map(|what| (HELD_LABEL.into(), what.into())));
+        labels.extend(
+            self.home
+                .iter()
+                .map(|uid| (HOME_LABEL.into(), uid.to_string())),
+        );
         labels.extend(
             self.registry
                 .map(|kind| (registry::ANNOTATION.into(), kind.to_string())),
@@ -255,7 +274,7 @@ impl Order {
         DnsRecordSpec { endpoint }
     }
 
-    fn read(endpoint: &Endpoint, held: bool, owner: &str) -> Result<Self, String> {
+    fn read(endpoint: &Endpoint, held: Option<&str>, owner: &str) -> Result<Self, String> {
         let label = |name: &str| endpoint.labels.get(name).map(String::as_str);
         let malformed = |what: &str| format!("spec.endpoint has no usable {what}");
         let json = |name: &str| {
@@ -338,7 +357,9 @@ impl Order {
             kept,
             replaces: list("replaces").map(Into::into).collect(),
             delete: label("order") == Some("delete"),
-            held,
+            held: held.is_some_and(|what| what != VALUES),
+            holds_values: held == Some(VALUES),
+            home: None,
             registry: label("registry").and_then(|text| text.parse().ok()),
             leeway: label("keep")
                 .and_then(|text| text.parse().ok())
@@ -346,6 +367,16 @@ impl Order {
             inherited: label("inherited").map(Into::into),
             is_formers: label("owner").is_some_and(|stored| stored != owner),
         })
+    }
+
+    /// Whether the RRset, or a part of it, stays only until someone approves its deletion.
+    pub fn awaits_approval(&self) -> bool {
+        self.held || self.holds_values
+    }
+
+    /// Whether that is so for one holder's values.
+    pub fn is_held_for(&self, holder: &Holder) -> bool {
+        self.held || (self.holds_values && self.kept.iter().any(|(of, _)| of == holder))
     }
 
     /// The holder and the contributors.
@@ -366,13 +397,13 @@ impl Entry {
             spec,
             status,
         } = object;
-        let held = metadata.labels.contains_key(HELD_LABEL);
+        let held = metadata.labels.remove(HELD_LABEL);
+        let home = metadata.labels.remove(HOME_LABEL);
         // Our own labels follow from the order; what others have added is kept.
         let own = [
             OWNER_LABEL,
             ZONE_NAMESPACE_LABEL,
             ZONE_NAME_LABEL,
-            HELD_LABEL,
             registry::ANNOTATION,
         ];
         let all = std::mem::take(&mut metadata.labels).into_iter();
@@ -380,7 +411,10 @@ impl Entry {
             .filter(|(name, _)| !own.contains(&name.as_str()))
             .collect();
         Ok(Self {
-            order: Order::read(&spec.endpoint, held, owner)?,
+            order: Order {
+                home: home.as_deref().map(shared::text),
+                ..Order::read(&spec.endpoint, held.as_deref(), owner)?
+            },
             report: Report::read(&status.conditions),
             metadata,
         })

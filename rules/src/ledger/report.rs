@@ -33,6 +33,9 @@ pub struct Proof {
     /// Until the first write is confirmed, only an RRset with this digest is ours.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pending: Option<Box<str>>,
+    /// `pending` is that of an RRset that is about to be deleted, not created.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leaving: bool,
     /// A digest of the record IDs that `adoption` named when they were this RRset's. Edits may have
     /// given it others since.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -269,11 +269,17 @@ impl Site<'_> {
     }
 
     /// The change for a record that is right, but that no marker gives to us. A marker of ours in an
-    /// older form waits for the next edit.
-    pub(super) fn missing_marker(&self, entry: &Entry, data: &Data) -> Option<Change> {
+    /// older form waits for the next edit. A RecordSet's record loses the marker of the source that
+    /// had it before, by which ExternalDNS would delete it.
+    pub(super) fn marker_repair(&self, entry: &Entry, data: &Data) -> Option<Change> {
         let order = &entry.order;
-        if !order.is_marked() || order.held {
+        if order.held {
             return None;
+        } else if !order.is_marked() {
+            let spent = self
+                .has_markers
+                .then(|| self.spent_markers(&[&order.key], &[]));
+            return spent?.first().copied().map(removal);
         }
         match self.marker_of(&order.key) {
             Some(found) if found.owner == Owner::Us => None,
@@ -302,8 +308,9 @@ impl Site<'_> {
     /// The marker of a deleted entry whose record someone else has removed already.
     pub(super) fn leftover_marker(&self, entry: &Entry) -> Option<&Observed> {
         let order = &entry.order;
-        let is_due =
-            order.is_marked() && self.proof(entry).is_some() && self.observed(&order.key).is_none();
+        let is_due = (self.has_markers || order.is_marked())
+            && self.proof(entry).is_some()
+            && self.observed(&order.key).is_none();
         let found = self.read_marker(&self.typed_key(&order.key).filter(|_| is_due)?)?;
         (found.is_free && !self.is_needed(&found.set.key, &order.key.name, &[]))
             .then_some(found.set)
@@ -353,11 +360,15 @@ impl Site<'_> {
     /// What must happen to markers along with these steps.
     pub(super) fn marker_changes(&self, steps: &[(Arc<Entry>, Change)]) -> Vec<Change> {
         let (mut changes, mut records, mut stay) = (Vec::new(), Vec::new(), Vec::new());
-        for (entry, change) in steps.iter().filter(|(entry, _)| entry.order.is_marked()) {
+        for (entry, change) in steps
+            .iter()
+            .filter(|(entry, _)| self.has_markers || entry.order.is_marked())
+        {
             let order = &entry.order;
             stay.push(change.key.clone());
             match (&change.after, self.marker_place(&order.key)) {
                 (None, _) => {}
+                _ if !order.is_marked() => {}
                 // It keeps whatever marker it has.
                 (Some(_), None) => continue,
                 (Some(data), Some(place)) => {

@@ -67,8 +67,8 @@ pub trait Surroundings {
 #[derive(Clone, Debug)]
 pub struct Item {
     pub entry: Arc<Entry>,
-    /// Its pending proof is newer than any write that might have taken effect, so an RRset that
-    /// appears is someone else's even if it is equal.
+    /// Its pending proof is newer than any write that might have taken effect. So an RRset that
+    /// appears is someone else's even if it is equal, and one that is to go is still ours.
     pub unsent: bool,
     /// The provider refused it, and the next try is not due.
     pub resting: bool,
@@ -93,7 +93,7 @@ pub struct Transaction {
 pub struct Plan {
     /// Statuses that differ from the stored ones, and are true only if the snapshot is.
     pub verdicts: Vec<(Arc<Entry>, Report)>,
-    /// Pending proofs, to be stored before their RRsets are created.
+    /// Pending proofs, to be stored before their RRsets are created or deleted.
     pub proofs: Vec<(Arc<Entry>, Report)>,
     /// Statuses that follow from the ledger alone.
     pub rulings: Vec<(Arc<Entry>, Report)>,
@@ -145,9 +145,10 @@ impl Site<'_> {
                     .steps
                     .insert(0, (item.entry.clone(), removal(&observed))),
                 _ if !item.entry.order.delete => {}
-                Some(observed) => {
-                    plan.add(item, self.permit(item, Step::Write(removal(&observed))))
-                }
+                Some(observed) => plan.add(
+                    item,
+                    self.permit(item, self.withdraw(&item.entry, &observed)),
+                ),
                 None => plan.add(
                     item,
                     match self.leftover_marker(&item.entry) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::adoption::{self, Adoption};
 use super::markers::Owner;
-use super::{Item, Site};
+use super::{Item, Site, Step, removal};
 use crate::ledger::{Entry, Phase, Proof, Report};
 use crate::observed::Observed;
 
@@ -39,7 +39,11 @@ impl Site<'_> {
         let observed = self.seen(item).filter(|_| self.usurper(entry).is_none())?;
         let by_proof = self.proof(entry).is_some_and(|proof| {
             proof.pending.as_ref().is_none_or(|digest| {
-                item.spreading || (!item.unsent && **digest == observed.data.digest())
+                let is_equal = || **digest == observed.data.digest();
+                match proof.leaving {
+                    true => item.unsent || is_equal() || self.is_remnant(entry, &observed),
+                    false => item.spreading || (!item.unsent && is_equal()),
+                }
             })
         });
         // What ExternalDNS had programmed counts until we first report on the entry.
@@ -51,6 +55,31 @@ impl Site<'_> {
         let by_inheritance =
             inherited.is_some_and(|digest| *digest == observed.data.targets_digest());
         (by_proof || by_inheritance || self.marker_grants(item, &observed)).then_some(observed)
+    }
+
+    /// Without transactions, a delete that breaks off may leave some of the values.
+    fn is_remnant(&self, entry: &Entry, observed: &Observed) -> bool {
+        let (left, all) = (observed.data.values(), entry.order.data.values());
+        !self.abilities.transacts
+            && !left.is_empty()
+            && left.iter().all(|value| all.contains(value))
+    }
+
+    /// The next step in deleting an RRset that is ours. Its proof is first narrowed to this very
+    /// data: if the provider's answer were lost, it would cover whatever was created there next.
+    pub(super) fn withdraw(&self, entry: &Entry, observed: &Observed) -> Step {
+        let pending = Some(observed.data.digest().into());
+        match self.proof(entry).filter(|proof| proof.pending != pending) {
+            Some(proof) => Step::Prove(announcing(
+                entry,
+                Proof {
+                    pending,
+                    leaving: true,
+                    ..proof.clone()
+                },
+            )),
+            None => Step::Write(removal(observed)),
+        }
     }
 
     /// Clusters often share an owner ID, so a marker alone does not make a record this claim's.
@@ -83,6 +112,7 @@ impl Site<'_> {
         let proof = Proof {
             scope: self.scope.clone(),
             pending: None,
+            leaving: false,
             adopted: Adoption::of(entry).digest(),
             ttl: ttl.filter(|_| !self.abilities.shows_ttl),
         };
@@ -90,5 +120,19 @@ impl Site<'_> {
             provider_data: adoption::provider_data(observed),
             ..Report::new(entry.metadata.generation, phase, Some(proof))
         }
+    }
+}
+
+/// The report that stores a pending proof. A retry keeps showing its last failure, rather than flicker.
+pub(super) fn announcing(entry: &Entry, proof: Proof) -> Report {
+    let failure = entry
+        .current_report()
+        .filter(|report| report.phase == Some(Phase::Failed));
+    let report = failure
+        .cloned()
+        .unwrap_or_else(|| Report::new(entry.metadata.generation, Phase::Accepted, None));
+    Report {
+        proof: Some(proof),
+        ..report
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use zonewarden_crds::{Reason, RecordType};
 
 use super::adoption::Adoption;
+use super::ownership::announcing;
 use super::{Item, Site, Step};
 use crate::ledger::{Entry, Leeway, Phase, Proof, Report};
 use crate::name::Name;
@@ -30,6 +31,10 @@ impl Site<'_> {
         }
         if let Some(why) = self.usurper(entry) {
             Step::Verdict(self.refused(entry, Reason::ProviderConflict, &why))
+        } else if order.held && !is_confirmed && order.inherited.is_none() && seen.is_none() {
+            // There is nothing to hold, and the entry would keep others from the name.
+            let message = "the record lost its claim before it was created";
+            Step::Verdict(self.refused(entry, Reason::ExternalResourceNotFound, message))
         } else if order.held && (!is_confirmed || order.inherited.is_some()) {
             Step::Idle
         } else if seen.is_some() || (adoption != Adoption::Nothing && !is_confirmed) {
@@ -58,7 +63,7 @@ impl Site<'_> {
             return Step::Idle;
         }
         let change = match is_equal {
-            true => self.missing_marker(entry, desired),
+            true => self.marker_repair(entry, desired),
             false => Some(Change {
                 key: observed.key.clone(),
                 before: Some(observed.clone()),
@@ -74,7 +79,7 @@ impl Site<'_> {
     /// The report that confirms an RRset as the entry's. It is stored before the RRset is changed,
     /// which would end its likeness to whatever made it ours.
     fn taken(&self, entry: &Entry, observed: &Observed, desired: &Data) -> Report {
-        let is_done = observed.data == *desired && self.missing_marker(entry, desired).is_none();
+        let is_done = observed.data == *desired && self.marker_repair(entry, desired).is_none();
         let phase = if is_done {
             Phase::Programmed
         } else {
@@ -87,6 +92,7 @@ impl Site<'_> {
         let pending = Proof {
             scope: self.scope.clone(),
             pending: Some(desired.digest().into()),
+            leaving: false,
             adopted: None,
             ttl: desired.ttl.filter(|_| !self.abilities.shows_ttl),
         };
@@ -100,17 +106,7 @@ impl Site<'_> {
                 after: Some(desired.clone()),
             });
         }
-        // A retry keeps showing its last failure, rather than flicker.
-        let failure = entry
-            .current_report()
-            .filter(|report| report.phase == Some(Phase::Failed));
-        let report = failure
-            .cloned()
-            .unwrap_or_else(|| Report::new(entry.metadata.generation, Phase::Accepted, None));
-        Step::Prove(Report {
-            proof: Some(pending),
-            ..report
-        })
+        Step::Prove(announcing(entry, pending))
     }
 
     /// The RRset that an entry may take over, or why there is none.

@@ -236,8 +236,15 @@ fn is_newly_ours(entry: &Entry, former: Option<&Entry>) -> bool {
 fn standing(entry: &Entry) -> Option<RecordPlan> {
     let order = &entry.order;
     let data = Some((&order.data).into());
-    if order.held && !order.delete && entry.may_be_live() {
-        let message = "it has lost its claim, and stays until its deletion is approved";
+    let has_failed = entry.current_report().and_then(|report| report.phase) == Some(Phase::Failed);
+    let is_held = order.held || (order.holds_values && !has_failed);
+    if is_held && !order.delete && entry.may_be_live() {
+        let message = match order.held {
+            true => "it has lost its claim, and stays until its deletion is approved",
+            false => {
+                "some targets have lost their claim, and stay until their deletion is approved"
+            }
+        };
         return Some(RecordPlan {
             before: data,
             ..held(&order.key, Some(entry), message)
@@ -245,7 +252,7 @@ fn standing(entry: &Entry) -> Option<RecordPlan> {
     }
     let report = entry.current_report()?;
     let (_, state) = report.notes.iter().find(|(_, state)| !state.is_true())?;
-    (report.phase == Some(Phase::Failed)).then(|| RecordPlan {
+    has_failed.then(|| RecordPlan {
         after: data.filter(|_| !order.delete),
         cause: Some(state.clone().into()),
         ..record(Action::Refuse, &order.key, Some(entry))

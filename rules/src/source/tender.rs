@@ -64,6 +64,8 @@ pub struct Tender<'a> {
     pub bids: &'a [Bid],
     pub entries: &'a [Arc<Entry>],
     pub climate: Climate,
+    /// The UID of the ledger's namespace.
+    pub home: Option<&'a str>,
     pub standing: &'a dyn Fn(&Holder) -> Standing,
     pub namespace: &'a dyn Fn(&str) -> Option<Arc<Bare>>,
     pub is_approved: &'a dyn Fn(&Entry) -> bool,
@@ -117,6 +119,17 @@ impl Tender<'_> {
 
     fn holder(&self, bid: usize) -> &Holder {
         &self.bids[bid].publication.holder
+    }
+
+    fn route(&self, holder: &Holder) -> Option<Route> {
+        let mut bids = self.bids.iter();
+        bids.find(|bid| bid.publication.holder == *holder)
+            .map(|bid| bid.route)
+    }
+
+    /// Whether the entry was claimed under these very circumstances, so that an absence is a wish.
+    fn is_familiar(&self, order: &Order) -> bool {
+        self.climate.familiar && order.home.as_deref() == self.home
     }
 
     fn is_one_tenant(&self, a: &Holder, b: &Holder) -> bool {
@@ -228,6 +241,31 @@ impl Tender<'_> {
             .collect()
     }
 
+    /// The objects that have dropped out of a merged record, and are not known to have meant to.
+    fn dropouts<'e>(
+        &self,
+        entry: &'e Entry,
+        is_member: impl Fn(&Holder) -> bool,
+    ) -> Vec<&'e Holder> {
+        let order = &entry.order;
+        // Otherwise the whole record passes to a successor.
+        let goes_on = order.holds_values || order.holders().any(&is_member);
+
+        let has_dropped_out = |holder: &&Holder| match (self.route(holder), (self.standing)(holder))
+        {
+            (Some(route), _) => route == Route::DrawnAway,
+            // It may be yet to be heard, and keeps its share till then.
+            (None, Standing::Mute) if !self.climate.settled => false,
+            (None, standing) => {
+                order.is_held_for(holder) || !self.is_familiar(order) || standing == Standing::Lost
+            }
+        };
+        let may_stay =
+            goes_on && self.climate.policy != Policy::CreateOnly && !(self.is_approved)(entry);
+        let holders = order.holders().filter(|_| may_stay);
+        holders.filter(has_dropped_out).collect()
+    }
+
     fn merge(&self, group: &Group, refusals: &mut Vec<(usize, State)>) -> Claim {
         let oldest = group.members[0].0;
         let own = self
@@ -235,6 +273,11 @@ impl Tender<'_> {
             .iter()
             .filter(|entry| self.is_one_tenant(&entry.order.holder, self.holder(oldest)));
         let mut entry = own.clone().find(|entry| entry.order.key == group.key);
+        // Until all are heard, some of a restored entry's objects may prove to be missing.
+        let home = match entry {
+            Some(entry) if !self.climate.settled => entry.order.home.clone(),
+            _ => self.home.map(crate::shared::text),
+        };
         let is_member = |holder: &Holder| {
             group
                 .members
@@ -245,6 +288,9 @@ impl Tender<'_> {
             .map(|entry| self.keepers(entry, refusals))
             .unwrap_or_default();
         keepers.retain(|holder| !is_member(holder));
+        let mut dropouts = entry
+            .map(|entry| self.dropouts(entry, is_member))
+            .unwrap_or_default();
 
         // The holder's TTL and options stand, so that a newcomer changes nothing but the values.
         let holds = |(bid, _): &&(usize, Wish)| {
@@ -274,14 +320,20 @@ impl Tender<'_> {
                 refusals.push((*bid, State::of(Reason::RecordSetConflict, message)));
             }
         }
-        if !keepers.is_empty()
-            && entry.is_some_and(|entry| is_single(&wish.data) || is_single(&entry.order.data))
-        {
-            entry = None;
+        if entry.is_some_and(|entry| is_single(&wish.data) || is_single(&entry.order.data)) {
+            entry = entry.filter(|_| keepers.is_empty());
+            dropouts.clear();
         }
-        let kept = entry
+        keepers.retain(|holder| !dropouts.contains(holder));
+        keepers.extend(&dropouts);
+        let mut kept = entry
             .map(|entry| shares(&entry.order, &keepers, &values))
             .unwrap_or_default();
+        kept.retain(|(holder, values)| !values.is_empty() || !dropouts.contains(&holder));
+        let was_holding = entry.is_some_and(|entry| entry.order.awaits_approval());
+        let holds_values = kept.iter().any(|(holder, _)| {
+            dropouts.contains(&holder) || (was_holding && !self.climate.settled)
+        });
         values.extend(kept.iter().flat_map(|(_, values)| values));
         contributors.extend(kept.iter().map(|(holder, _)| holder.clone()));
         contributors.sort();
@@ -319,6 +371,8 @@ impl Tender<'_> {
             continues: entry.map(|entry| entry.order.holder.clone()),
             contributors,
             kept,
+            holds_values,
+            home,
             ..Claim::new(self.holder(*lead).clone(), &group.key, intent)
         }
     }
@@ -339,7 +393,6 @@ impl Tender<'_> {
         let Climate {
             policy,
             settled,
-            familiar,
             in_grace,
             evacuating,
             ..
@@ -355,14 +408,10 @@ impl Tender<'_> {
             .map(|(bid, _)| self.holder(*bid))
             .filter(|holder| self.is_one_tenant(holder, &order.holder))
             .collect();
-        let route = self
-            .bids
-            .iter()
-            .find(|bid| bid.publication.holder == order.holder)
-            .map(|bid| bid.route);
-        let is_estranged = !familiar
+
+        let is_estranged = !self.is_familiar(order)
             || (self.standing)(&order.holder) == Standing::Lost
-            || route == Some(Route::DrawnAway);
+            || self.route(&order.holder) == Some(Route::DrawnAway);
         let mut waiting = self.bids.iter().map(|bid| &bid.publication.holder);
         let may_keep = |holder: &Holder| self.grant(holder, order.key.kind).is_ok();
         let awaited_by = |holder: &Holder| self.is_keeping(holder, refusals) && may_keep(holder);
@@ -383,11 +432,14 @@ impl Tender<'_> {
         let is_reserved = successors.is_empty()
             && (is_awaited_by_tenant || (in_grace && may_keep(&order.holder)));
 
-        if evacuating && !order.held {
+        if evacuating && !order.awaits_approval() {
             Intent::Delete
         } else if self.view.closed.is_some() || !settled {
             firm
-        } else if order.held || (is_estranged && policy == Policy::Sync) {
+        } else if order.held
+            || (order.holds_values && !is_kept)
+            || (is_estranged && policy == Policy::Sync)
+        {
             // It is marked before it may yield, so that it stays held if its successor fails.
             if order.held && !successors.is_empty() {
                 yielding

@@ -7,7 +7,7 @@ use zonewarden_crds::zone::{APPROVE_DELETIONS, HeldDeletions};
 
 use super::Zone;
 use crate::digest;
-use crate::ledger::Entry;
+use crate::ledger::{Entry, Order};
 use crate::plan::Stray;
 
 /// A Zone's status lists at most this many, and a token covers only what is listed.
@@ -22,13 +22,13 @@ pub struct Held {
 impl Held {
     /// `entries` and `strays` are the zone's, in a stable order.
     pub fn among(zone: &Zone, mut entries: Vec<Arc<Entry>>, mut strays: Vec<Stray>) -> Self {
-        entries.retain(|entry| entry.order.held && !entry.order.delete && entry.may_be_live());
+        entries.retain(|entry| {
+            entry.order.awaits_approval() && !entry.order.delete && entry.may_be_live()
+        });
         let count = entries.len() + strays.len();
         entries.truncate(MAX_LISTED);
         strays.truncate(MAX_LISTED - entries.len());
-        let held = entries
-            .iter()
-            .map(|entry| format!("{} from {}", entry.order.key, entry.order.holder));
+        let held = entries.iter().map(|entry| describe(&entry.order));
         let marked = strays.iter().map(|stray| match &stray.resource {
             Some(resource) => format!("{} marked for {resource}", stray.key),
             None => format!("{} marked for no object", stray.key),
@@ -51,6 +51,15 @@ impl Held {
         self.status
             .as_ref()
             .is_some_and(|status| token == Some(&status.token))
+    }
+}
+
+fn describe(order: &Order) -> String {
+    if order.holds_values {
+        let holders = crate::list(order.kept.iter().map(|(holder, _)| holder));
+        format!("the targets of {holders} in {}", order.key)
+    } else {
+        format!("{} from {}", order.key, order.holder)
     }
 }
 

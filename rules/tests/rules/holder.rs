@@ -16,6 +16,8 @@ fn claim(text: &str, year: usize) -> Claim {
         key, data, holder, ..
     } = order(rest);
     Claim {
+        holds_values: false,
+        home: None,
         continues: None,
         contributors: Vec::new(),
         kept: Vec::new(),

@@ -50,6 +50,7 @@ fn golden() -> (Json, Order, Report) {
     order.replaces = vec!["one".into(), "two".into()];
     (order.delete, order.held) = (true, true);
     let proof = Proof {
+        leaving: false,
         adopted: None,
         ttl: None,
         scope: "acme/account/zone".into(),

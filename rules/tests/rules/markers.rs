@@ -75,6 +75,8 @@ fn item(kind: &str, words: &str) -> Item {
     let proof = Proof {
         scope: "here".into(),
         ttl: has("written").then_some(60),
+        pending: has("leaving").then(|| order.data.digest().into()),
+        leaving: has("leaving"),
         ..Proof::default()
     };
     let report = match (has("owned"), has("failed")) {
@@ -268,9 +270,10 @@ fn markers_follow_their_records_and_old_ones_wait_for_an_edit() {
         owned | www A 1 | +a-www
         owned apex | @ A 2, @ us:x | ~@:A
         owned apex | @ A 2, @ spf | ~@:A
-        owned delete | www A 1, a-www us:x, www us:x | -www:A -a-www -www
-        owned delete | www A 1, a-www us:x spf | -www:A
-        owned delete apex | @ A 1, @ spf | -@:A
+        owned delete | www A 1, a-www us:x | prove
+        owned delete leaving | www A 1, a-www us:x, www us:x | -www:A -a-www -www
+        owned delete leaving | www A 1, a-www us:x spf | -www:A
+        owned delete leaving apex | @ A 1, @ spf | -@:A
         owned delete | a-www us:x | -a-www
         owned delete | - | Programmed",
     );

@@ -4,6 +4,7 @@ use zonewarden_rules::list;
 use zonewarden_rules::observed::{Change, Observed, Snapshot};
 use zonewarden_rules::plan::batch::{self, Batch};
 use zonewarden_rules::plan::{Item, Mode, Plan, Site};
+use zonewarden_rules::record::{Data, Value};
 
 use crate::fixtures::*;
 
@@ -13,6 +14,7 @@ fn item(mut order: Order, words: &str) -> Item {
     order.delete = has("delete");
     order.adoption = has("adopt").then(|| yaml("enabled: true").into());
     let proof = (has("owned") || has("pending")).then(|| Proof {
+        leaving: has("leaving"),
         adopted: None,
         ttl: None,
         scope: if has("elsewhere") {
@@ -131,7 +133,14 @@ fn nothing_is_written_without_a_proof_that_covers_it() {
         owned | different | update
         owned elsewhere | absent | prove
         owned elsewhere | different | ProviderConflict
-        delete owned | different | remove
+        delete owned | equal | prove
+        delete owned | different | prove
+        delete pending leaving | equal | remove
+        delete pending leaving | different | Programmed
+        delete pending leaving unsent | different | prove
+        pending leaving | equal | Programmed ours
+        pending leaving | different | ProviderConflict
+        pending leaving | absent | prove
         delete pending | equal | remove
         delete | equal | Programmed
         delete pending | different | Programmed
@@ -162,7 +171,8 @@ fn the_mode_holds_writes_back() {
         paused owned | different | -
         paused owned delete | equal | -
         cleaning owned | different | -
-        cleaning owned delete | equal | remove
+        cleaning owned delete | equal | prove
+        cleaning pending leaving delete | equal | remove
         resting owned | different | -",
     );
 }
@@ -171,6 +181,7 @@ fn the_mode_holds_writes_back() {
 fn a_proof_is_pending_until_written_and_then_outlasts_failures() {
     let (order, scope) = (order("a/x A"), "here".into());
     let proof = Proof {
+        leaving: false,
         adopted: None,
         ttl: None,
         scope,
@@ -268,5 +279,33 @@ fn a_batch_takes_whole_transactions_and_sends_removals_first() {
             list(batch::changes(&batch.transactions).iter().map(verb)),
             "remove, remove, create, create"
         );
+    }
+}
+
+#[test]
+fn what_a_broken_off_delete_has_left_is_ours_only_without_transactions() {
+    let with = |addresses: &[&str]| {
+        let mut order = order("a/x A");
+        let values = addresses
+            .iter()
+            .map(|text| Value::parse(order.key.kind, text).unwrap());
+        order.data = Data::new(order.data.ttl, values.collect(), None);
+        order
+    };
+    for (transacts, left, is_ours) in [
+        (false, "192.0.2.2", true),
+        (false, "192.0.2.3", false),
+        (true, "192.0.2.2", false),
+    ] {
+        let items = [item(
+            with(&["192.0.2.1", "192.0.2.2"]),
+            "delete pending leaving",
+        )];
+        let plan = at_site("", Some(with(&[left])), |mut site| {
+            site.abilities.transacts = transacts;
+            plan_of(site, &items)
+        });
+        let steps = (plan.proofs.len(), plan.verdicts.len());
+        assert_eq!(steps, if is_ours { (1, 0) } else { (0, 1) }, "{left}");
     }
 }

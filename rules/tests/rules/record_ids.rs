@@ -42,7 +42,7 @@ fn plan(words: &str, ids: &str) -> Plan {
             scope: "here".into(),
             pending: has("pending").then(|| "of other data".into()),
             adopted: letters("adopted=").map(|ids| digest(&ids.join(","), 16).into()),
-            ttl: None,
+            ..Proof::default()
         }),
         provider_data: managed.map(|ids| {
             let records: Json = ids.iter().map(|id| json!({"id": id})).collect();
@@ -120,7 +120,7 @@ fn adoption_may_name_the_records_as_they_were_taken_or_as_they_are_and_no_others
         manages=bc adopted=ab | bc | Programmed bc
         manages=bc adopted=ab adopts=z edited | bc | unread: ManagedResourceMismatch bc
         manages=bc adopts=z | bc | unread: ManagedResourceMismatch bc
-        manages=bc adopts=z delete | bc | write",
+        manages=bc adopts=z delete | bc | prove",
     );
 }
 
@@ -143,7 +143,7 @@ fn a_change_that_is_spreading_is_ours_but_not_yet_programmed() {
         pending | a | ProviderConflict
         pending spreading | a | -
         pending spreading edited | a | Accepted a
-        pending spreading delete | a | write",
+        pending spreading delete | a | prove",
     );
 }
 

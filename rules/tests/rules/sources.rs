@@ -55,6 +55,7 @@ fn stored(text: &str) -> Arc<Entry> {
         holder: ingress(words[0]),
         data: Data::new(Some(60), values, None),
         held: words.contains(&"held"),
+        holds_values: words.contains(&"holding"),
         kept: Vec::from_iter(
             words
                 .contains(&"kept")
@@ -134,6 +135,7 @@ fn check(table: &str) {
                 in_grace: has("grace"),
                 evacuating: has("evacuating"),
             },
+            home: has("restored").then_some("another"),
             standing: &|_| match (has("lost"), has("mute")) {
                 (true, _) => Standing::Lost,
                 (_, true) => Standing::Mute,
@@ -168,10 +170,10 @@ fn check(table: &str) {
                     .map(Value::to_string)
                     .collect::<Vec<_>>()
                     .join("+");
-                let swap = if order.replaces.is_empty() {
-                    ""
-                } else {
-                    " instead"
+                let swap = match order.replaces.is_empty() {
+                    true if order.holds_values => " holding",
+                    true => "",
+                    false => " instead",
                 };
                 format!(
                     "{} {}{swap}",
@@ -224,7 +226,27 @@ fn a_record_that_loses_its_claim_otherwise_is_held_until_approved_or_claimed() {
         a/x 1 held | b/x 2 | - | -
         a/x 1 held | - | approved | delete
         a/x 1 held | a/x 1 | approved | a/x 1
-        a/x 1 held | a/y 2 | - | a/y 2",
+        a/x 1 held | a/y 2 | - | a/y 2
+        a/x 1+2 a/y | a/x 1 | new-flags | a/x 1+2 holding
+        a/x 1+2 a/y | a/y 2 | lost | a/y 1+2 holding
+        a/x 1+2 a/y held | a/x 1 | - | a/x 1+2 holding
+        a/x 1+2 a/y | a/x 1+2 | new-flags | a/x 1+2
+        a/x 1+2 a/y kept holding | a/x 1 | - | -
+        a/x 1+2 a/y kept holding | a/x 1 | mute unsettled | -
+        a/x 1+2 a/y kept holding | a/z 3 | - | a/z 2+3 holding
+        a/x 1+2 a/y kept holding | - | - | hold
+        a/x 1 | - | restored | hold
+        a/x 1 | a/x 1 | restored | a/x 1
+        a/x 1 | a/x 1 | restored unsettled | -
+        a/x 1+2 a/y | a/x 1 | restored | a/x 1+2 holding
+        a/x 1+2 a/y kept holding | a/x blank | - | -
+        a/x 1+2 a/y kept holding | a/x 1 | unsettled | -
+        a/x 1+2 a/y | a/x 1 | lost unsettled | a/x 1+2 holding
+        a/x 1+2 a/y | a/x 1 | new-flags unsettled | a/x 1+2 holding
+        a/x 1+2 a/y | a/x 1, a/y drawn | - | a/x 1+2 holding
+        a/x 1+2 a/y | a/x 1 | new-flags create-only | a/x 1+2
+        a/x 1+2 a/y kept holding | a/x 1, a/y 2 | - | a/x 1+2
+        a/x 1+2 a/y kept holding | a/x 1 | approved | a/x 1",
     );
 }
 

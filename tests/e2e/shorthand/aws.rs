@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 use zonewarden_rig::route53::{FakeRoute53, Fault, Route53Account};
-use zonewarden_rig::{Manifest, eventually};
+use zonewarden_rig::{Manifest, eventually, ingress};
 
 use super::{logs, restart, serve, start, zones_are};
+use crate::sources::objects::behind;
 
 const LIST: &str = "ListHostedZones";
 const CHANGE: &str = "ChangeResourceRecordSets";
@@ -127,5 +128,43 @@ async fn the_accounts_zones_are_found_filtered_and_followed() -> Result<()> {
     .await?;
     assert_eq!(address(&aws, &child, "a.sub.one.test")?, "192.0.2.1");
     assert_eq!(aws.count("CreateHostedZone"), 0);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_change_too_large_for_one_request_parts_no_set_from_its_marker() -> Result<()> {
+    let fake = FakeRoute53::start()?;
+    let aws = fake.new_account();
+    let role = aws.add_role("dns", FakeRoute53::HOME, None);
+    let zone = aws.create_zone("pools.test");
+    let flags = ["--provider=aws", "--aws-assume-role", &role];
+    let w = start("pools", &flags, &[("AWS_ENDPOINT_URL", &fake.url())]).await?;
+    zones_are(&w, &["pools.test"]).await?;
+    let will_count = async |sets: usize| {
+        eventually("the sets", async || {
+            ensure!(aws.sets(&zone)?.len() == 2 + sets, "there are others");
+            Ok(())
+        })
+        .await
+    };
+
+    let hosts: Vec<_> = (0..90).map(|n| format!("pool{n}.pools.test")).collect();
+    let nodes: Vec<_> = (0..40).map(|n| format!("192.0.2.{n}")).collect();
+    let nodes: Vec<_> = nodes.iter().map(String::as_str).collect();
+    let pools = behind(&nodes, &ingress("default", "pools", &hosts));
+    w.kube.put(&pools).await?;
+    will_count(2 * hosts.len()).await?;
+    w.kube.delete(&pools).await?;
+    will_count(0).await?;
+
+    for call in aws.calls_of(CHANGE) {
+        assert_eq!(call.error, None);
+        let request = call.input.to_string();
+        for host in &hosts {
+            let [set, marker] =
+                ["\"", "\"a-"].map(|lead| request.contains(&format!("{lead}{host}")));
+            assert_eq!(set, marker, "{host} in {request}");
+        }
+    }
     Ok(())
 }

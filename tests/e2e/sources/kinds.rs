@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde_json::json;
-use zonewarden_rig::{Manifest, definition};
+use zonewarden_rig::{Manifest, definition, throughout};
 
 use super::objects::Objects;
-use super::world::private;
+use super::world::{PAST_THE_GRACE, private};
 
 #[tokio::test]
 async fn a_kind_may_come_late_hold_bad_objects_and_go_without_its_records() -> Result<()> {
@@ -32,13 +32,17 @@ async fn a_kind_may_come_late_hold_bad_objects_and_go_without_its_records() -> R
     for like in [&caches[0], &gateway, &route] {
         w.kube.define(like).await?;
     }
-    for object in caches.iter().chain([&gateway, &route]) {
+    // The last shares its record with the Ingress.
+    for object in caches.iter().chain([&gateway, &route, &cache("www")]) {
         w.kube.put(object).await?;
     }
     let kept = ["failing", "valueless", "misnamed", "tcp"];
     for host in kept.iter().chain(&["deleted"]) {
         w.will_answer(host, "A", &["192.0.2.2"]).await?;
     }
+
+    let merged = ["192.0.2.1", "192.0.2.2"];
+    w.will_answer("www", "A", &merged).await?;
 
     let [failing, valueless, misnamed, deleted] = &caches;
     w.kube.patch_spec(failing, json!({"names": []})).await?;
@@ -57,17 +61,21 @@ async fn a_kind_may_come_late_hold_bad_objects_and_go_without_its_records() -> R
     // Their objects are deleted with them, one by one, as if by a user.
     w.kube.remove(&definition(failing)).await?;
     w.kube.remove(&definition(&route)).await?;
-    w.holds_back(4).await?;
-    w.outlast_deletions().await?;
-    for host in kept {
-        w.answers(host, "A", &["192.0.2.2"]).await?;
-    }
+    w.holds_back(5).await?;
+    // An object that was deleted just now would be held too, so no canary can mark the time.
+    throughout(2 * PAST_THE_GRACE, async || {
+        for host in kept {
+            w.answers(host, "A", &["192.0.2.2"]).await?;
+        }
+        w.answers("www", "A", &merged).await
+    })
+    .await?;
 
     w.kube.define(failing).await?;
     w.kube
         .put(&failing.with(json!({"status": {"address": "192.0.2.3"}})))
         .await?;
-    w.holds_back(3).await?;
+    w.holds_back(4).await?;
     w.will_answer("failing", "A", &["192.0.2.3"]).await?;
     w.answers("valueless", "A", &["192.0.2.2"]).await
 }

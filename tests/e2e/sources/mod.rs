@@ -1,5 +1,6 @@
 //! Records that come from Ingresses, Services, routes and other objects.
 
+mod bystanders;
 mod changes;
 mod chart;
 mod clouds;

@@ -54,7 +54,7 @@ pub async fn private(name: &str, kinds: &[Value], flags: &[&str]) -> Result<Worl
     World::named(name).on(stack).private().start().await
 }
 
-async fn stack(kinds: &[Value], flags: &[&str]) -> Result<Arc<Stack>> {
+pub async fn stack(kinds: &[Value], flags: &[&str]) -> Result<Arc<Stack>> {
     let cluster = Cluster::start().await?;
     let kube = cluster.kube()?;
     try_join_all(kinds.iter().map(|like| kube.define(like))).await?;

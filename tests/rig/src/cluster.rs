@@ -18,9 +18,11 @@ const ZONEWARDEN_USER: &str = "zonewarden";
 pub struct Cluster {
     controller_manager: Option<Process>,
     api_server: Process,
-    _etcd: Etcd,
+    api_server_args: Vec<String>,
+    etcd: Etcd,
     _services: Subnet,
     access: Access,
+    zonewarden_token: String,
     dir: Scratch,
 }
 
@@ -40,11 +42,23 @@ impl Access {
         config.default_retry = false;
         Ok(Kube::new(Client::try_from(config)?))
     }
+
+    async fn serve(&self, args: &[String], dir: &Scratch) -> Result<Process> {
+        let mut api_server = Process::spawn(&tools::find("kube-apiserver")?, args, &[], dir)?;
+        let kube = self.kube(&self.admin_token)?;
+        api_server
+            .ready(async || {
+                kube.get_text("/readyz").await?;
+                kube.get(&object("v1", "Namespace", "", "default")).await?;
+                Ok(())
+            })
+            .await?;
+        Ok(api_server)
+    }
 }
 
 impl Cluster {
     pub async fn start() -> Result<Self> {
-        let program = tools::find("kube-apiserver")?;
         let dir = Scratch::new("cluster")?;
         let etcd = Etcd::start(&dir).await?;
         let address = free_address()?;
@@ -90,32 +104,37 @@ impl Cluster {
             // In megabytes. A rotation would lose count.
             "--audit-log-maxsize=10000".to_owned(),
         ];
-        let mut api_server = Process::spawn(&program, args, &[], &dir)?;
+
         let access = Access {
             address,
             certificate: serving.cert,
             admin_token,
         };
-        let kube = access.kube(&access.admin_token)?;
-        api_server
-            .ready(async || {
-                kube.get_text("/readyz").await?;
-                kube.get(&object("v1", "Namespace", "", "default")).await?;
-                Ok(())
-            })
-            .await?;
-
         let cluster = Self {
             controller_manager: None,
-            api_server,
-            _etcd: etcd,
+            api_server: access.serve(&args, &dir).await?,
+            api_server_args: args.into(),
+            etcd,
             _services: services,
             access,
+            zonewarden_token,
             dir,
         };
         cluster.write_kubeconfig("admin", &cluster.access.admin_token)?;
-        cluster.write_kubeconfig(ZONEWARDEN_USER, &zonewarden_token)?;
+        cluster.write_kubeconfig(ZONEWARDEN_USER, &cluster.zonewarden_token)?;
         Ok(cluster)
+    }
+
+    /// Kills the API server, and starts it again on the same etcd.
+    pub async fn restart_api_server(&mut self) -> Result<()> {
+        self.api_server.kill();
+        self.api_server = self.access.serve(&self.api_server_args, &self.dir).await?;
+        Ok(())
+    }
+
+    /// Drops all of etcd's history, so that nothing can be listed or watched from before now.
+    pub async fn compact(&self) -> Result<()> {
+        self.etcd.compact().await
     }
 
     /// Without this, a deleted namespace stays for ever and owner references do nothing.
@@ -168,6 +187,11 @@ impl Cluster {
     /// For a user that nothing else runs as, so that its requests can be told apart.
     pub fn zonewarden_kubeconfig(&self) -> String {
         self.dir.file(&format!("{ZONEWARDEN_USER}.kubeconfig"))
+    }
+
+    /// The same user, through a [`crate::Relay`]. Each file needs a name of its own.
+    pub fn zonewarden_kubeconfig_via(&self, server: SocketAddr, name: &str) -> Result<String> {
+        self.write_kubeconfig_via(server, name, &self.zonewarden_token)
     }
 
     /// Writes a kubeconfig for any token, such as a ServiceAccount's, and returns its path.

@@ -1,6 +1,7 @@
 //! A one-member etcd for the API server.
 
 use anyhow::Result;
+use serde_json::{Value, json};
 use tokio::net::TcpStream;
 
 use crate::{Process, Scratch, free_address, tools};
@@ -31,5 +32,31 @@ impl Etcd {
             url,
             _process: process,
         })
+    }
+
+    pub async fn compact(&self) -> Result<()> {
+        let client = reqwest::Client::builder()
+            .tls_certs_only([])
+            .no_proxy()
+            .build()?;
+        let call = async |method: &str, body: Value| {
+            let request = client
+                .post(format!("{}/v3/kv/{method}", self.url))
+                .json(&body);
+            request
+                .send()
+                .await?
+                .error_for_status()?
+                .json::<Value>()
+                .await
+        };
+        let latest = call("range", json!({"key": "AA=="})).await?;
+        let revision = &latest["header"]["revision"];
+        call(
+            "compaction",
+            json!({"revision": revision, "physical": true}),
+        )
+        .await?;
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
 use crate::{Scratch, aws, eventually, tools::PROXY_VARIABLES};
 
@@ -89,6 +89,16 @@ impl Process {
             Ok(Some(status)) => bail!("{} ended with {status}\n{}", self.name, self.log_tail()),
             Err(error) => bail!("{error:#}\n{}", self.log_tail()),
         }
+    }
+
+    /// From now on an allocation past this much memory in all ends the process.
+    pub fn cap_memory(&self, bytes: u64) -> Result<()> {
+        let limit = Rlimit {
+            current: Some(bytes),
+            maximum: Some(bytes),
+        };
+        prlimit(Some(Pid::from_child(&self.child)), Resource::Data, limit)?;
+        Ok(())
     }
 
     /// SIGKILL. The process is gone when this returns.

@@ -1,13 +1,14 @@
 //! Forwards TCP connections, and can play a network that fails.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tokio::{
-    io::{self, AsyncWriteExt},
+    io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     net::{TcpListener, TcpStream},
     sync::watch,
     task::{JoinHandle, JoinSet},
+    time::sleep,
 };
 
 use crate::free_address;
@@ -16,6 +17,8 @@ use crate::free_address;
 struct State {
     is_cut: bool,
     is_hanging_up: bool,
+    delay: Duration,
+    drops_replies: bool,
     open: usize,
     accepted: usize,
 }
@@ -30,6 +33,19 @@ pub struct Relay {
 impl Relay {
     pub async fn to(server: SocketAddr) -> Result<Self> {
         Self::start(free_address()?, move || async move { Some(server) }).await
+    }
+
+    /// Each connection goes to the first of these servers that takes it, as through a Service.
+    pub async fn to_any(servers: Vec<SocketAddr>) -> Result<Self> {
+        let first = async |servers: Vec<SocketAddr>| {
+            for server in servers {
+                if TcpStream::connect(server).await.is_ok() {
+                    return Some(server);
+                }
+            }
+            None
+        };
+        Self::start(free_address()?, move || first(servers.clone())).await
     }
 
     /// `choose` names the server for each new connection. With none, the connection is closed.
@@ -78,9 +94,21 @@ impl Relay {
         self.state.send_modify(|state| state.is_cut = true);
     }
 
-    /// New connections work again, and those that were cut are closed.
+    /// Holds up all data for this long, in each direction.
+    pub fn delay(&self, delay: Duration) {
+        self.state.send_modify(|state| state.delay = delay);
+    }
+
+    /// Requests get through, and a connection is closed in place of its reply.
+    pub fn drop_replies(&self) {
+        self.state.send_modify(|state| state.drops_replies = true);
+    }
+
+    /// Ends every fault, and closes the connections that were cut.
     pub fn mend(&self) {
-        self.state.send_modify(|state| state.is_cut = false);
+        self.state.send_modify(|state| {
+            (state.is_cut, state.drops_replies, state.delay) = (false, false, Duration::ZERO);
+        });
     }
 
     /// Closes every connection, and returns once its client has noticed.
@@ -101,6 +129,13 @@ async fn carry(mut client: TcpStream, to: SocketAddr, state: &watch::Sender<Stat
     let mut server = TcpStream::connect(to).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
+    let both_ways = async {
+        let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
+        tokio::try_join!(
+            pump(from_client, to_server, state, false),
+            pump(from_server, to_client, state, true),
+        )
+    };
     tokio::select! {
         biased;
         () = until(state, |state| state.is_cut) => until(state, |state| !state.is_cut).await,
@@ -108,9 +143,31 @@ async fn carry(mut client: TcpStream, to: SocketAddr, state: &watch::Sender<Stat
             client.shutdown().await?;
             io::copy(&mut client, &mut io::sink()).await?;
         }
-        copied = io::copy_bidirectional(&mut client, &mut server) => drop(copied?),
+        copied = both_ways => drop(copied?),
     }
     Ok(())
+}
+
+async fn pump(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    state: &watch::Sender<State>,
+    is_reply: bool,
+) -> Result<()> {
+    let mut buffer = vec![0; 256 << 10];
+    while let length @ 1.. = from.read(&mut buffer).await? {
+        let State {
+            delay,
+            drops_replies,
+            ..
+        } = *state.borrow();
+        ensure!(!(is_reply && drops_replies), "the reply is dropped");
+        if !delay.is_zero() {
+            sleep(delay).await;
+        }
+        to.write_all(&buffer[..length]).await?;
+    }
+    Ok(to.shutdown().await?)
 }
 
 async fn until(state: &watch::Sender<State>, test: impl Fn(&State) -> bool) {

@@ -203,7 +203,7 @@ impl Session {
                 self.engine
                     .tell(&entry.order.holder, Tone::Warning, "DriftRepaired", &note);
             }
-            // A removal is reported at once: until then its proof would cover a newcomer's record.
+            // A removal is reported at once: until then its proof would cover a newcomer's equal record.
             let report = self.site().written(entry, change);
             if applied.ticket.is_some() && change.after.is_some() {
                 spreading.push(entry.clone());

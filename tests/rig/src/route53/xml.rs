@@ -47,12 +47,12 @@ fn element(reader: &mut Reader<&[u8]>, name: &str) -> Result<Value> {
     loop {
         match reader.read_event()? {
             Event::Start(start) => {
-                let child = String::from_utf8(start.local_name().as_ref().into())?;
+                let child = start.local_name().as_ref().to_owned();
                 let value = element(reader, &child)?;
                 children.push((child, value));
             }
-            Event::Text(part) => text += &part.decode()?,
-            Event::GeneralRef(entity) => text += &unescape(&format!("&{};", entity.decode()?))?,
+            Event::Text(part) => text += &part,
+            Event::GeneralRef(entity) => text += &unescape(&format!("&{};", &*entity))?,
             Event::Eof if !name.is_empty() => bail!("<{name}> is not closed"),
             Event::End(_) | Event::Eof => break,
             _ => {}
