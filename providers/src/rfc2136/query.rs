@@ -54,6 +54,7 @@ pub fn no_zone(server: &Server, zone: &Name) -> Error {
 }
 
 async fn answers(server: &Server, name: &Name, kind: RecordType) -> Result<Vec<Record>, Error> {
+    let _turn = server.queries.acquire().await;
     let Received { reply, is_signed } = server.ask(Request::query(name, kind)?).await?;
     match reply.code {
         // To a query, this code speaks of the key and not of the zone (RFC 8945, section 5.2).

@@ -27,6 +27,7 @@ const RECORD_OVERHEAD: usize = 200;
 
 /// The zone's records, and the serial that they belong to.
 pub async fn transfer(server: &Server, zone: &Name) -> Result<(Snapshot, u32), Error> {
+    let _turn = server.transfers.acquire().await;
     timeout(DEADLINE, read(server, zone)).await.map_err(|_| {
         Error::Unavailable(server.says(format_args!(
             "did not finish the transfer of {zone} within {DEADLINE:?}"

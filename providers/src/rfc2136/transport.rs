@@ -10,6 +10,7 @@ use std::time::Duration;
 use hickory_proto::op::ResponseCode;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::tsig::{self, Fault, Key, Verifier};
@@ -19,12 +20,20 @@ use crate::Error;
 /// For each step: connecting, sending, and every message of the reply.
 const DEADLINE: Duration = Duration::from_secs(10);
 
+/// A start reads every zone at once. By default BIND gives out 10 transfers at a time, to its
+/// secondaries too, and lets 10 connections wait.
+const TRANSFERS: usize = 4;
+const QUERIES: usize = 8;
+
 #[derive(Clone)]
 pub struct Server {
     /// `host:port`, in normal form.
     pub address: Arc<str>,
     key: Key,
     deadline: Duration,
+    /// Reads take turns. Updates do not, as one that had waited could outlast the leader's mandate.
+    pub transfers: Arc<Semaphore>,
+    pub queries: Arc<Semaphore>,
 }
 
 /// A request that was sent.
@@ -47,6 +56,8 @@ impl Server {
             address: address.into(),
             key,
             deadline: DEADLINE,
+            transfers: Semaphore::new(TRANSFERS).into(),
+            queries: Semaphore::new(QUERIES).into(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use futures::future::try_join_all;
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
@@ -207,4 +208,22 @@ async fn an_unsigned_reply_passes_the_check_but_proves_no_write() {
 
     let account = connect(unsigned_server(9).await, &key).await.unwrap();
     assert_fails!(account.find_zones(&name("")).await, Denied, "NOTAUTH");
+}
+
+/// BIND fails an eleventh transfer, and a restart reads every zone at once.
+#[tokio::test]
+async fn many_zones_of_one_server_can_be_read_at_once() {
+    let domains: Vec<String> = (0..300).map(|n| format!("zone-{n}.test")).collect();
+    let lines: String = (0..50).map(|n| format!("h{n} 60 A 192.0.2.1\n")).collect();
+    let zones = domains.iter();
+    let bind = zones.fold(Bind::builder(), |bind, zone| bind.zone(zone, &lines));
+    let bind = bind.start().await.unwrap();
+    let account = connect(bind.address(), bind.key()).await.unwrap();
+    let find = |domain: &String| {
+        let (account, domain) = (&account, Name::from_dotted(domain));
+        async move { account.find_zones(&domain).await }
+    };
+    let found = try_join_all(domains.iter().map(find)).await.unwrap();
+    let list = async |zones: &Vec<ExternalZone>| account.open(&zones[0]).list().await;
+    try_join_all(found.iter().map(list)).await.unwrap();
 }
