@@ -162,9 +162,11 @@ impl Elector<'_> {
     async fn attempt(&mut self) -> Result<Option<Instant>, String> {
         self.observe().await?;
         if self.holder() == Holder::Nobody {
-            // A ledger shows that the Lease was deleted, and its holder may not have noticed yet.
+            // A leader's first act is to apply the Providers. If one has been at work, then the
+            // Lease was deleted, and its holder may not have noticed yet.
             self.caches.catch_up(None).await;
-            self.has_existed = !self.caches.entries.all().is_empty();
+            self.has_existed =
+                !self.caches.providers.all().is_empty() || !self.caches.entries.all().is_empty();
             self.since = Instant::now();
         }
         let holder = self.holder();

@@ -174,9 +174,7 @@ impl Engine {
                     .decide(slot, &self.caches.record_sets.at(slot), true)
                     .decision
                     .writes;
-                writes.iter().any(
-                    |write| matches!(write, Write::Update(_, order) if order.awaits_approval()),
-                )
+                writes.iter().any(Write::disposes_of_orphan)
             });
         let Some(first) = unmarked.next() else {
             // Had the sources been unsettled or the Zone closed meanwhile, nothing would have shown.

@@ -3,7 +3,7 @@
 //! Replies make a controller see its own writes at once. They can overtake the watch or trail it,
 //! so resource versions decide which is newer, and nothing deleted comes back.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use zonewarden_rules::ledger::Slot;
@@ -30,7 +30,8 @@ pub struct Cache<T> {
     /// Objects that we know are deleted, though the watch may still bring news of them.
     buried: HashSet<Box<str>>,
     /// While a list is under way, the objects that replies have told of: the list may be older.
-    overtaken: Option<HashSet<ObjectKey>>,
+    /// True for those that were not cached before, which it may lack for that reason.
+    overtaken: Option<HashMap<ObjectKey, bool>>,
 }
 
 impl<T> Default for Cache<T> {
@@ -40,7 +41,7 @@ impl<T> Default for Cache<T> {
             slots: BTreeMap::new(),
             watermark: 0,
             buried: HashSet::new(),
-            overtaken: Some(HashSet::new()),
+            overtaken: Some(HashMap::new()),
         }
     }
 }
@@ -69,7 +70,10 @@ impl<T: Cached> Cache<T> {
             return None;
         }
         if let Some(overtaken) = &mut self.overtaken {
-            overtaken.insert(object.meta().key());
+            let key = object.meta().key();
+            let cached = self.objects.get(&key);
+            let is_new = cached.is_none_or(|cached| cached.meta().uid != object.meta().uid);
+            *overtaken.entry(key).or_default() |= is_new;
         }
         self.offer(object)
     }
@@ -90,7 +94,7 @@ impl<T: Cached> Cache<T> {
     }
 
     pub fn start_list(&mut self) {
-        self.overtaken = Some(HashSet::new());
+        self.overtaken = Some(HashMap::new());
     }
 
     /// Replaces the contents with a complete list, in one step.
@@ -108,7 +112,10 @@ impl<T: Cached> Cache<T> {
                 .is_none()
         });
         self.buried = still_buried;
-        for key in self.overtaken.take().unwrap_or_default() {
+        for (key, is_new) in self.overtaken.take().unwrap_or_default() {
+            if !is_new && !listed.contains_key(&key) {
+                continue;
+            }
             let version = |object: &Arc<T>| object.meta().resource_version;
             let in_list = listed.get(&key).map_or(self.watermark, version);
             if let Some(cached) = self
@@ -225,6 +232,16 @@ mod tests {
         cache.replied_removal(&key(), "u");
         cache.watched(object("u", 4));
         cache.finish_list([(key(), object("u", 4))].into());
+        assert_eq!(version(&cache), None);
+    }
+
+    #[test]
+    fn an_object_that_was_edited_and_deleted_during_a_list_is_gone() {
+        let mut cache = Cache::default();
+        cache.watched(object("u", 3));
+        cache.start_list();
+        cache.replied(object("u", 4));
+        cache.finish_list(BTreeMap::new());
         assert_eq!(version(&cache), None);
     }
 

@@ -228,7 +228,17 @@ impl<T: Cached> Store<T> {
     }
 
     async fn update(&self, meta: &Meta, request: Built) -> Result<(), Error> {
+        let is_cached = || {
+            self.get(&meta.key())
+                .is_some_and(|it| it.meta().uid == meta.uid)
+        };
+        let was_cached = is_cached();
         match self.send(request).await {
+            // A list has shown it to be gone, and no watch would say so again.
+            Ok(raw) if was_cached && !is_cached() => {
+                self.feed.note_reply(raw.version());
+                Ok(())
+            }
             Ok(raw) => {
                 self.absorb(&raw);
                 Ok(())

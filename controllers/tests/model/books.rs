@@ -189,7 +189,7 @@ impl Books {
     }
 
     /// What must hold once the faults have stopped and the work is done.
-    pub fn audit(&self, record_sets: &[Json], ledger: &[Json]) -> Result<(), String> {
+    pub fn audit(&self, zone: &Json, record_sets: &[Json], ledger: &[Json]) -> Result<(), String> {
         for set in record_sets {
             self.audit_record_set(set)?;
         }
@@ -217,7 +217,10 @@ impl Books {
                     .iter()
                     .all(|value| is_held(value) || self.may_stay(value)),
             };
-            if !self.loose.contains(&subject.name) && (entry.is_none() || !is_due) {
+            // A crash between a marked create and its report can leave a stray, for the owner to approve.
+            let held = zone["status"]["heldDeletions"]["records"].to_string();
+            let is_stray = held.contains(&format!("\"{subject} marked for"));
+            if !self.loose.contains(&subject.name) && !is_stray && (entry.is_none() || !is_due) {
                 return Err(format!("promise 4: {key} {} is left behind", record.data));
             }
         }
@@ -295,8 +298,13 @@ impl Books {
                 && other.object.namespace() == claim.object.namespace()
                 && (!other.is_served || !self.has(other))
         };
+        // An object that returns under its old name has its record back, frozen if it has no grant.
+        let is_frozen_namesake = |other: &Claim| {
+            let id = |it: &Claim| (it.object["metadata"].clone(), it.key.clone());
+            other.end.is_none() && !other.is_served && id(other) == id(claim)
+        };
         claim.wants(value)
-            || (claim.end.is_none() && !claim.is_served)
+            || self.at(&claim.key.name).any(is_frozen_namesake)
             || (claim.is_ingress() && self.at(&claim.key.name).any(is_successor))
     }
 

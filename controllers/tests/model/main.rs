@@ -64,6 +64,7 @@ fn no_story_breaks_a_promise() {
     });
     let (failures, writes) = (failures.into_inner(), writes.into_inner());
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
-    assert!(writes > 0, "nothing was ever published");
+    let is_rerun = seeds.end - seeds.start == 1;
+    assert!(writes > 0 || is_rerun, "nothing was ever published");
     println!("seeds {seeds:?}: {writes} provider writes checked");
 }

@@ -171,7 +171,8 @@ impl Story {
                     api.all(&self.site.ledger()),
                     Some((api.writes, books.writes)),
                 );
-                let audit = books.audit(&api.all(&self.site.a("", "")), &ledger);
+                let zone = api.get(&self.site.zone()).unwrap_or_default();
+                let audit = books.audit(&zone, &api.all(&self.site.a("", "")), &ledger);
                 let is_quiet = std::mem::replace(&mut before, writes) == writes;
                 if audit.is_ok() && is_quiet {
                     books.close(&ledger);

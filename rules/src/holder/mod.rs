@@ -92,6 +92,17 @@ pub enum Write {
     Remove(Arc<Entry>),
 }
 
+impl Write {
+    /// Whether it holds or removes an entry. One that is only about to be removed may yet get its record.
+    pub fn disposes_of_orphan(&self) -> bool {
+        match self {
+            Self::Create(_) => false,
+            Self::Update(_, order) => order.awaits_approval(),
+            Self::Remove(_) => true,
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Decision {
     /// To be made in this order, stopping at the first that fails.
