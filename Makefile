@@ -1,16 +1,20 @@
 DEBUG := $(or $(CARGO_TARGET_DIR),target)/debug
 
+MODULES := headlamp/node_modules/.package-lock.json
+# The page that stands in for Headlamp in the plugin's tests.
+HOST := headlamp/node_modules/.cache/host/index.html
+
 # Tests spend about half of their time waiting for servers.
 THREADS ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: demo test test-install bench model soak fuzz conformance generate tools
+.PHONY: demo test test-install bench model soak fuzz conformance generate plugin check-plugin test-plugin tools
 
 # Refuses a bad manifest and serves a good one, with real servers on loopback.
 demo: tools
 	cargo build --locked --workspace --bin zonewarden --example demo
 	@$(DEBUG)/examples/demo $(DEBUG)/zonewarden
 
-test: tools
+test: tools check-plugin plugin $(HOST)
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo test --locked --workspace -- --test-threads=$(THREADS)
@@ -25,7 +29,7 @@ test-install: tools
 	ZONEWARDEN_BINARY="$$root/bin/zonewarden" cargo test --locked --workspace --test e2e chart::main_job
 
 # Runs every scenario, or only some: make bench ARGS="admission records=1000"
-bench: tools
+bench: tools plugin $(HOST)
 	cargo bench --locked --workspace --bench bench -- $(ARGS)
 
 # More stories than `make test` tells: make model SEEDS=0..10000
@@ -51,6 +55,25 @@ generate:
 	$(DEBUG)/zonewarden crds > crds/crds.yaml
 	$(DEBUG)/zonewarden crds --api-group dns.appthrust.io > deploy/chart/files/crds.yaml
 	$(DEBUG)/zonewarden crds --api-group externaldns.k8s.io > deploy/chart/crds/externaldns.yaml
+	ZONEWARDEN_GENERATE=1 cargo test --locked --workspace --test docs generated
+
+# Builds headlamp/dist/headlamp-plugin-dns-api.tar.gz.
+plugin: $(MODULES)
+	npm --prefix headlamp run build
+	scripts/package-plugin
+
+check-plugin: $(MODULES)
+	npm --prefix headlamp run check
+	npm --prefix headlamp test
+
+test-plugin: tools check-plugin plugin $(HOST)
+	cargo test --locked --workspace --test headlamp -- --nocapture
+
+$(MODULES): headlamp/package-lock.json
+	npm --prefix headlamp ci --ignore-scripts --no-audit --no-fund
+
+$(HOST): $(MODULES) $(wildcard headlamp/tests/host/*)
+	cd headlamp && npx --no -- vite build --config tests/host/vite.config.ts
 
 tools:
 	@scripts/install-tools

@@ -19,6 +19,8 @@ jobs:
         with: {fetch-depth: 0}
       - run: rustup toolchain install 1.100 --component rustfmt,clippy && rustup default 1.100
       - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-node@v4
+        with: {node-version: 26}
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/install-tools
       - name: Let the tests' BIND use their temporary directories

@@ -127,6 +127,7 @@ rbac:
   # name, never listed.
   secretNamespaces: []
   # Lets the built-in admin and edit roles manage Zones and RecordSets, and view read them.
+  # Every signed-in user may then read Providers too.
   aggregate: true
   # More rules for the ServiceAccount, such as a sidecar's.
   additionalPermissions: []

@@ -1,5 +1,6 @@
 //! `zonewarden import` of a zone file, at a tenth of the size and at all of it.
 
+use std::fs::{self, File};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -36,7 +37,7 @@ async fn import(count: usize) -> Result<(Duration, f64)> {
     let mut child = Command::new(crate::stage::binary())
         .args(["import", "bench.test", "--class=main", "--file", &file])
         .stdout(Stdio::null())
-        .stderr(Stdio::piped())
+        .stderr(File::create(dir.file("said"))?)
         .spawn()?;
     // The kernel keeps the peak only while the process lives.
     let mut peak = None;
@@ -45,7 +46,7 @@ async fn import(count: usize) -> Result<(Duration, f64)> {
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
     let time = start.elapsed();
-    let said = String::from_utf8(child.wait_with_output()?.stderr)?;
+    let said = fs::read_to_string(dir.file("said"))?;
     ensure!(
         said.contains(&format!(": {count} imported, 0 left out")),
         "{said}"

@@ -6,6 +6,7 @@ mod bystanders;
 mod check;
 mod failover;
 mod growth;
+mod headlamp;
 mod import;
 mod measure;
 mod records;
@@ -22,7 +23,7 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 14] = [
+const SCENARIOS: [(&str, usize); 15] = [
     ("admission", 5),
     ("record-sets", 100),
     ("ingresses", 10_000),
@@ -32,6 +33,7 @@ const SCENARIOS: [(&str, usize); 14] = [
     ("bystanders", 10_000),
     ("check", 100_000),
     ("failover", 10_000),
+    ("headlamp", 10_000),
     ("import", 100_000),
     ("records", 10_000),
     ("route53", 1000),
@@ -67,6 +69,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
         "growth" => growth::run(size).await,
         "bystanders" => bystanders::run(size).await,
         "check" => check::run(size),
+        "headlamp" => headlamp::run(size).await,
         "import" => import::run(size).await,
         "failover" => failover::run(size).await,
         "records" => records::run(size).await,

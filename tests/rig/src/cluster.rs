@@ -180,6 +180,10 @@ impl Cluster {
         Kubectl::new(kubeconfig, &self.dir.file("kubectl-cache"))
     }
 
+    pub fn admin_token(&self) -> &str {
+        &self.access.admin_token
+    }
+
     pub fn admin_kubeconfig(&self) -> String {
         self.dir.file("admin.kubeconfig")
     }

@@ -15,6 +15,7 @@ mod cluster;
 mod dns;
 mod etcd;
 mod expect;
+pub mod headlamp;
 mod helm;
 mod knot;
 mod kube_api;
