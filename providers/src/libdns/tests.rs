@@ -54,7 +54,7 @@ fn refusal(name: &str, change: &Change) -> Option<String> {
 
 #[test]
 fn every_vendor_is_built_from_its_keys_and_is_in_the_manual() {
-    let manual = include_str!("../../../docs/manual/libdns.md");
+    let manual = include_str!("../../../docs/manual/reference/libdns.md");
     let rsa = rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256).unwrap();
     for vendor in &VENDORS {
         let row = format!("| `{}` |", vendor.name);
