@@ -92,7 +92,9 @@ const ALL_WELL: &str = "claim:ok zone:ok class:ok identity:ok grant:ok ledger:ok
 
 #[tokio::test]
 async fn zones_are_counted_and_failures_come_first() -> Result<()> {
-    let setup = shared("glance").await?.foreign("taken 300 A 192.0.2.9");
+    let setup = shared("glance")
+        .await?
+        .foreign("taken 300 A 192.0.2.9\nleft 300 A 192.0.2.1");
     let w = setup.start().await?;
     let admin = Reader::admin(&w);
     w.publish(&w.site.a("www", "192.0.2.1")).await?;
@@ -108,7 +110,7 @@ async fn zones_are_counted_and_failures_come_first() -> Result<()> {
     }]);
     assert_eq!(admin.is_content("-n glance").await?["zones"], row);
 
-    // An entry whose RecordSet does not exist is held.
+    // A held entry, as from a backup: its RecordSet does not exist, and its status comes late.
     let orphan = w.entry("www").await?;
     let order = json!({"labels": {"name": "left", "resource": "recordset/glance/left"}});
     let endpoint = order.with(json!({"dnsName": "left.glance.test"}));
@@ -119,6 +121,7 @@ async fn zones_are_counted_and_failures_come_first() -> Result<()> {
         "glance-left",
     )
     .with(json!({"metadata": {"labels": orphan["metadata"]["labels"]}, "spec": orphan["spec"]}))
+    .with(json!({"metadata": {"labels": {"dns.appthrust.io/held": "true"}}}))
     .with_spec(json!({"endpoint": endpoint}));
     w.kube.create(&copy).await?;
     admin
