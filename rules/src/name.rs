@@ -6,8 +6,8 @@
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
 use std::net::IpAddr;
-use std::sync::Arc;
 
+use arcstr::ArcStr;
 use idna::AsciiDenyList;
 
 const MAX_LABEL: usize = 63;
@@ -15,7 +15,7 @@ const MAX_NAME: usize = 253;
 
 /// A full name, or a name relative to a zone. The empty name is the root, or the zone's apex.
 #[derive(Clone, Default, Eq, Hash, PartialEq)]
-pub struct Name(Arc<str>);
+pub struct Name(ArcStr);
 
 /// Why text is not a name. The message includes the fix.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
@@ -210,9 +210,26 @@ fn check_label(label: &str, underscores: Underscores) -> Result<(), NameError> {
     }
 }
 
+/// The label that has `position` in it, or at either of its ends.
+fn label_at(name: &[u8], position: usize) -> &[u8] {
+    let is_dot = |byte: &u8| *byte == b'.';
+    let (before, after) = name.split_at(position);
+    let start = before.iter().rposition(is_dot).map_or(0, |dot| dot + 1);
+    let rest = after.iter().position(is_dot).unwrap_or(after.len());
+    &name[start..position + rest]
+}
+
 impl Ord for Name {
+    /// Every index goes through here, and most of its names share a long suffix. So this skips to
+    /// the rightmost label that differs, and splits no other.
     fn cmp(&self, other: &Self) -> Ordering {
-        self.labels().rev().cmp(other.labels().rev())
+        let (ours, theirs) = (self.0.as_bytes(), other.0.as_bytes());
+        let pairs = ours.iter().rev().zip(theirs.iter().rev());
+        let shared = pairs.take_while(|(a, b)| a == b).count();
+        let by_label =
+            label_at(ours, ours.len() - shared).cmp(label_at(theirs, theirs.len() - shared));
+        // The labels are the same only where one name has run out.
+        by_label.then(ours.len().cmp(&theirs.len()))
     }
 }
 
@@ -249,6 +266,23 @@ mod tests {
             ("internal", "internal"),
         ] {
             assert_eq!(Name::parse(typed, Nowhere).unwrap().as_str(), plain);
+        }
+    }
+
+    #[test]
+    fn names_sort_as_their_labels_do_from_the_right() {
+        // `-` sorts before the dot, and letters after it. Stored text may have an empty label.
+        let mut texts = vec![String::new()];
+        for length in 0..5 {
+            let shorter = texts.iter().filter(|text| text.len() == length);
+            let longer = shorter.flat_map(|text| "-.ab".chars().map(move |c| format!("{c}{text}")));
+            texts.extend(longer.collect::<Vec<_>>());
+        }
+        texts.retain(|text| !text.ends_with('.'));
+        let names: Vec<Name> = texts.iter().map(|text| Name::from_dotted(text)).collect();
+        for (a, b) in names.iter().flat_map(|a| names.iter().map(move |b| (a, b))) {
+            let expected = a.labels().rev().cmp(b.labels().rev());
+            assert_eq!(a.cmp(b), expected, "{a} and {b}");
         }
     }
 
