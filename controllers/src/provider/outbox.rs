@@ -14,7 +14,7 @@ use crate::engine::{Engine, now};
 use crate::queue::{Job, Lane};
 use crate::store::Error;
 
-type Letter = Arc<(Arc<Entry>, Report)>;
+type Letter = (Arc<Entry>, Arc<Report>);
 
 #[derive(Default)]
 pub struct Outbox(Mutex<HashMap<Slot, Vec<Letter>>>);
@@ -28,13 +28,12 @@ impl Engine {
         } else {
             Lane::Proof
         };
-        self.providers
-            .outbox
-            .0
-            .lock()
-            .entry(slot.clone())
-            .or_default()
-            .push(Arc::new((entry, report)));
+        {
+            let mut outbox = self.providers.outbox.0.lock();
+            let letters = outbox.entry(slot.clone()).or_default();
+            letters.reserve_exact(1);
+            letters.push((entry, report.shared()));
+        }
         self.queue.push(Job::Reports(slot), lane);
     }
 
@@ -65,8 +64,7 @@ impl Engine {
                 .get(slot)
                 .and_then(|letters| letters.first().cloned())
         };
-        while let Some(letter) = next() {
-            let (entry, report) = &*letter;
+        while let Some((entry, report)) = next() {
             let still_exists = || {
                 entries
                     .get(&entry.metadata.key())

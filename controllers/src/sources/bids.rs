@@ -301,7 +301,7 @@ impl Engine {
         let order = &new.order;
         let Some(report) = new
             .current_report()
-            .filter(|report| order.holder.is_source() && **report != old.report)
+            .filter(|report| order.holder.is_source() && **report != *old.report)
         else {
             return;
         };

@@ -1,5 +1,6 @@
 //! What each source object asks for, indexed by holder, by host, and by what it was worked out from.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -29,7 +30,7 @@ pub type Subject = (usize, ObjectKey);
 
 #[derive(Default)]
 pub struct Registry {
-    files: HashMap<Holder, File>,
+    files: HashMap<ByHolder, File>,
     by_name: BTreeMap<Name, Vec<Arc<Publication>>>,
     readers: HashMap<Topic, HashSet<Subject>>,
     withdrawn: HashMap<Name, Instant>,
@@ -37,17 +38,39 @@ pub struct Registry {
     pub settled: Option<Instant>,
 }
 
+/// A publication as a key, which saves a copy of its holder.
+struct ByHolder(Arc<Publication>);
+
+impl Borrow<Holder> for ByHolder {
+    fn borrow(&self) -> &Holder {
+        &self.0.holder
+    }
+}
+
+impl PartialEq for ByHolder {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.holder == other.0.holder
+    }
+}
+
+impl Eq for ByHolder {}
+
+impl Hash for ByHolder {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.holder.hash(state);
+    }
+}
+
 struct File {
-    publication: Arc<Publication>,
     subject: Subject,
-    topics: Vec<Topic>,
+    topics: Box<[Topic]>,
     /// Hashes of the Events that it has had for this output.
     told: Vec<u64>,
 }
 
 impl Registry {
     pub fn get(&self, holder: &Holder) -> Option<Arc<Publication>> {
-        self.files.get(holder).map(|file| file.publication.clone())
+        self.files.get_key_value(holder).map(|(it, _)| it.0.clone())
     }
 
     /// Oldest first.
@@ -66,8 +89,8 @@ impl Registry {
     /// The publications that `wanted` picks.
     pub fn filter(&self, wanted: impl Fn(&Publication) -> bool) -> Vec<Arc<Publication>> {
         self.files
-            .values()
-            .map(|file| &file.publication)
+            .keys()
+            .map(|it| &it.0)
             .filter(|publication| wanted(publication))
             .cloned()
             .collect()
@@ -91,17 +114,12 @@ impl Registry {
 
     /// Takes a holder out, and returns what it had asked for.
     pub fn remove(&mut self, holder: &Holder) -> Option<(Arc<Publication>, Vec<u64>)> {
-        let File {
-            publication,
-            subject,
-            topics,
-            told,
-        } = self.files.remove(holder)?;
-        for topic in topics {
+        let (ByHolder(publication), file) = self.files.remove_entry(holder)?;
+        for topic in file.topics {
             if self
                 .readers
                 .get_mut(&topic)
-                .is_some_and(|readers| readers.remove(&subject) && readers.is_empty())
+                .is_some_and(|readers| readers.remove(&file.subject) && readers.is_empty())
             {
                 self.readers.remove(&topic);
             }
@@ -115,9 +133,10 @@ impl Registry {
             self.by_name
                 .extend((!others.is_empty()).then(|| (name.clone(), others)));
         }
-        Some((publication, told))
+        Some((publication, file.told))
     }
 
+    /// The holder must have been taken out.
     pub fn insert(
         &mut self,
         publication: Arc<Publication>,
@@ -140,11 +159,10 @@ impl Registry {
             others.insert(place, publication.clone());
         }
         self.files.insert(
-            publication.holder.clone(),
+            ByHolder(publication),
             File {
-                publication,
                 subject,
-                topics,
+                topics: topics.into(),
                 told,
             },
         );

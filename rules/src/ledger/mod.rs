@@ -101,7 +101,7 @@ pub struct Entry {
     pub metadata: Meta,
     pub order: Order,
     /// The part that the provider controller writes.
-    pub report: Report,
+    pub report: Arc<Report>,
 }
 
 impl Slot {
@@ -415,7 +415,7 @@ impl Entry {
                 home: home.as_deref().map(shared::text),
                 ..Order::read(&spec.endpoint, held.as_deref(), owner)?
             },
-            report: Report::read(&status.conditions),
+            report: Report::read(&status.conditions).shared(),
             metadata,
         })
     }

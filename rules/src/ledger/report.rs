@@ -1,5 +1,7 @@
 //! An entry's status: how far the provider controller got, and its proof of ownership.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -15,6 +17,9 @@ use crate::condition::{State, stamp};
 pub const OWNED: &str = "Owned";
 /// The condition whose message becomes the RecordSet's `status.provider.data`.
 pub const PROVIDER_DATA: &str = "ProviderData";
+
+/// How many distinct reports a thread remembers.
+const RECENT: usize = 16;
 
 /// The reason of the `Ready` condition.
 #[derive(Clone, Copy, Debug, EnumString, Eq, IntoStaticStr, PartialEq)]
@@ -71,6 +76,19 @@ impl Report {
             notes: vec![(reason.condition(), State::of(reason, message))],
             ..Self::new(generation, Phase::Failed, proof)
         }
+    }
+
+    /// The same as `Arc::new(self)`, but for its address: most entries of a zone have equal reports.
+    pub fn shared(self) -> Arc<Self> {
+        thread_local!(static SEEN: RefCell<VecDeque<Arc<Report>>> = RefCell::default());
+        SEEN.with_borrow_mut(|seen| {
+            let known = seen.iter().position(|other| **other == self);
+            let report = known.and_then(|at| seen.remove(at));
+            let report = report.unwrap_or_else(|| Arc::new(self));
+            seen.truncate(RECENT - 1);
+            seen.push_front(report.clone());
+            report
+        })
     }
 
     pub fn note(&self, condition: &str) -> Option<State> {

@@ -197,7 +197,7 @@ impl Site<'_> {
             // `Programmed` would be untrue of a record that is left to drift.
             Step::Write(_) if !allowed && entry.is_done() => Step::Verdict(Report {
                 phase: Some(Phase::Accepted),
-                ..entry.report.clone()
+                ..Report::clone(&entry.report)
             }),
             Step::Prove(_) | Step::Write(_) if !allowed => Step::Idle,
             step => step,
@@ -258,8 +258,8 @@ impl Plan {
     fn add(&mut self, item: &Item, step: Step) {
         let entry = item.entry.clone();
         match step {
-            Step::Verdict(report) if report != entry.report => self.verdicts.push((entry, report)),
-            Step::Ruling(report) if report != entry.report => self.rulings.push((entry, report)),
+            Step::Verdict(report) if report != *entry.report => self.verdicts.push((entry, report)),
+            Step::Ruling(report) if report != *entry.report => self.rulings.push((entry, report)),
             Step::Prove(report) => self.proofs.push((entry, report)),
             Step::Write(change) => self.transactions.push(Transaction {
                 steps: vec![(entry, change)],

@@ -153,7 +153,7 @@ pub fn entry(order: Order, report: Report) -> Arc<Entry> {
     Arc::new(Entry {
         metadata,
         order,
-        report,
+        report: report.into(),
     })
 }
 

@@ -65,7 +65,7 @@ fn golden() -> (Json, Order, Report) {
 fn the_stored_format_reads_back() {
     let (stored, order, report) = golden();
     let entry = Entry::read(typed(stored), "blue").unwrap();
-    assert_eq!((entry.order, entry.report), (order, report));
+    assert_eq!((entry.order, &*entry.report), (order, &report));
 }
 
 #[test]

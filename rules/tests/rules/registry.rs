@@ -201,7 +201,7 @@ fn externaldns_finds_an_alias_in_its_own_terms() {
         );
         let stored = json!({"metadata": {"labels": order.labels("us")}, "spec": spec});
         let entry = Entry::read(typed(stored.clone()), "us").unwrap();
-        assert_eq!((&entry.order, &entry.report), (&order, &Report::default()));
+        assert_eq!((&entry.order, &*entry.report), (&order, &Report::default()));
         assert!(Legacy::read(typed(stored), "us").is_none());
     }
 }

@@ -207,7 +207,7 @@ impl Session {
             let report = self.site().written(entry, change);
             if applied.ticket.is_some() && change.after.is_some() {
                 spreading.push(entry.clone());
-            } else if report != entry.report {
+            } else if report != *entry.report {
                 self.engine.post_report(entry.clone(), report);
             }
         }
@@ -229,7 +229,7 @@ impl Session {
         for entry in transaction.suspects() {
             memory.refused(entry);
             let report = self.site().refused(entry, reason, message);
-            if report != entry.report {
+            if report != *entry.report {
                 self.engine.post_report(entry.clone(), report);
             }
             // An entry that this one was to replace may now have to go alone.
