@@ -2481,6 +2481,7 @@ spec:
             required:
             - endpoint
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: The provider controller's report.
             properties:

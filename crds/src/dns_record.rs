@@ -33,6 +33,8 @@ use crate::common::conditions;
     printcolumn = r#"{"name":"Targets","type":"string","jsonPath":".spec.endpoint.targets"}"#,
     printcolumn = r#"{"name":"Status","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#
 )]
+// It has one writer, and tracking who wrote each field is a sixth of the API server's work.
+#[schemars(extend("x-kubernetes-map-type" = "atomic"))]
 /// What the provider should hold.
 pub struct DnsRecordSpec {
     pub endpoint: Endpoint,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use http::{Method, Uri};
 use kube::Resource;
 use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::Request;
@@ -252,11 +253,14 @@ impl<T: Cached> Store<T> {
     }
 
     async fn send(&self, request: Built) -> Result<Raw, Error> {
-        timed(
-            self.client
-                .request(request.map_err(|error| Error::Failed(error.to_string()))?),
-        )
-        .await
+        let mut request = request.map_err(|error| Error::Failed(error.to_string()))?;
+        // By default the API server decodes a body strictly, for warnings that nobody here reads.
+        // kube's `PostParams` cannot turn that off.
+        if [Method::POST, Method::PUT, Method::PATCH].contains(request.method()) {
+            let uri = Uri::try_from(format!("{}&fieldValidation=Ignore", request.uri()));
+            *request.uri_mut() = uri.map_err(|error| Error::Failed(error.to_string()))?;
+        }
+        timed(self.client.request(request)).await
     }
 
     fn collection(&self, key: &ObjectKey) -> Request {

@@ -82,6 +82,7 @@ spec:
             required:
             - endpoint
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: The provider controller's report.
             properties:
