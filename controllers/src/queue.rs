@@ -15,9 +15,14 @@ use zonewarden_rules::object::ObjectKey;
 
 /// A zone with more queued jobs than this has a backlog.
 const BACKLOG: usize = 64;
-/// A backlog can keep a small API server so busy that every write is slow. So after each step of
-/// another zone's change, it runs one job at a time for long enough that the next step can follow.
-const RIGHT_OF_WAY: Duration = Duration::from_millis(25);
+/// A backlog can keep a small API server so busy that every write is slow, the users' own too. Changes
+/// tend to come in a series, so for this long after one in another zone, a backlog is paced.
+const RIGHT_OF_WAY: Duration = Duration::from_secs(2);
+/// The time between the starts of a paced backlog's jobs. A bound on jobs that run at once would
+/// instead slow it most where the API server is far away, and has room to spare.
+const PACE: Duration = Duration::from_millis(5);
+/// A job that ends sooner has made no request, so the next need not wait.
+const ROUND_TRIP: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Job {
@@ -79,6 +84,8 @@ struct Group {
     lanes: [VecDeque<Arc<Job>>; 4],
     running: usize,
     running_urgent: usize,
+    /// The last job to start and when it did, unless it made no request.
+    started: Option<(Arc<Job>, Instant)>,
 }
 
 impl Job {
@@ -132,22 +139,24 @@ impl State {
         group.lanes[lane as usize].push_back(job);
     }
 
-    fn take(&mut self) -> Option<(Job, Lane)> {
-        self.right_of_way
-            .take_if(|(until, _)| *until <= Instant::now());
+    /// Until when a zone must start no job.
+    fn held_until(&self, key: &ObjectKey, now: Instant) -> Option<Instant> {
+        let (until, _) = self.right_of_way.as_ref().filter(|(_, zone)| zone != key)?;
+        let group = self.groups.get(key).filter(|group| group.has_backlog())?;
+        let (_, start) = group.started.as_ref()?;
+        Some((*start + PACE).min(*until)).filter(|time| *time > now)
+    }
+
+    fn take(&mut self, now: Instant) -> Option<(Job, Lane)> {
         let mut passed = 0;
         while passed < self.turns.len() {
             let key = self.turns.pop_front()?;
-            let group = self.groups.get_mut(&key)?;
-            let is_anothers = self
-                .right_of_way
-                .as_ref()
-                .is_some_and(|(_, zone)| *zone != key);
-            if is_anothers && group.running > 0 && group.has_backlog() {
+            if self.held_until(&key, now).is_some() {
                 self.turns.push_back(key);
                 passed += 1;
                 continue;
             }
+            let group = self.groups.get_mut(&key)?;
             let lanes = [Lane::Proof, Lane::Claim, Lane::Status, Lane::Idle];
             let (job, lane) = lanes
                 .into_iter()
@@ -164,25 +173,22 @@ impl State {
                     }
                 })
                 .is_some();
-            group.running += usize::from(is_due);
-            group.running_urgent += usize::from(is_due && lane.is_urgent());
+            if is_due {
+                group.running += 1;
+                group.running_urgent += usize::from(lane.is_urgent());
+                group.started = Some((job.clone(), now));
+            }
             if group.has_queued() {
                 self.turns.push_back(key);
             } else {
                 self.tidy(&key);
             }
             if is_due {
-                self.note_step(job.group(), lane);
                 return Some((Job::clone(&job), lane));
             }
+            passed = 0;
         }
         None
-    }
-
-    fn note_step(&mut self, zone: &ObjectKey, lane: Lane) {
-        if lane.is_urgent() && !self.groups.get(zone).is_some_and(Group::has_backlog) {
-            self.right_of_way = Some((Instant::now() + RIGHT_OF_WAY, zone.clone()));
-        }
     }
 
     fn tidy(&mut self, key: &ObjectKey) {
@@ -237,16 +243,14 @@ impl Queue {
         loop {
             let woken = self.wakeup.notified();
             let held_until = {
-                let mut state = self.state.lock();
-                if let Some(next) = state.take() {
+                let (mut state, now) = (self.state.lock(), Instant::now());
+                if let Some(next) = state.take(now) {
                     // Wakeups do not add up, so pass one on in case there is more.
                     self.wakeup.notify_one();
                     return next;
                 }
-                let right_of_way = state.right_of_way.as_ref();
-                right_of_way
-                    .filter(|_| !state.turns.is_empty())
-                    .map(|(until, _)| *until)
+                let held = state.turns.iter();
+                held.filter_map(|key| state.held_until(key, now)).min()
             };
             match held_until {
                 Some(until) => drop(timeout_at(until, woken).await),
@@ -260,8 +264,10 @@ impl Queue {
         if let Some(group) = state.groups.get_mut(job.group()) {
             group.running -= 1;
             group.running_urgent -= usize::from(lane.is_urgent());
+            group
+                .started
+                .take_if(|(last, start)| **last == *job && start.elapsed() < ROUND_TRIP);
         }
-        state.note_step(job.group(), lane);
         if let Some((
             job,
             Place {
@@ -279,6 +285,14 @@ impl Queue {
             self.wakeup.notify_one();
         }
         state.tidy(job.group());
+    }
+
+    /// A zone's ledger has been written. Unless that was part of a backlog, other zones' are paced.
+    pub fn note_change(&self, zone: &ObjectKey) {
+        let mut state = self.state.lock();
+        if !state.groups.get(zone).is_some_and(Group::has_backlog) {
+            state.right_of_way = Some((Instant::now() + RIGHT_OF_WAY, zone.clone()));
+        }
     }
 
     /// Whether no job is queued or running, and none is delayed but those that are `excused`.
@@ -317,7 +331,7 @@ mod tests {
     }
 
     fn drain(queue: &Queue) -> Vec<Job> {
-        let next = || queue.state.lock().take();
+        let next = || queue.state.lock().take(Instant::now());
         std::iter::from_fn(next)
             .inspect(|(job, lane)| queue.finish(job, *lane))
             .map(|(job, _)| job)
@@ -334,20 +348,55 @@ mod tests {
         assert_eq!(drain(&queue)[1], job("quiet", "a"));
     }
 
-    #[tokio::test(start_paused = true)]
-    async fn a_backlog_gives_way_to_a_lone_change_and_then_speeds_up_again() {
+    /// A backlog in one zone, just after a change in `zone`.
+    fn backlog_after(zone: &str) -> Queue {
         let queue = Queue::default();
-        queue.push(job("quiet", "a"), Lane::Claim);
+        queue.note_change(&ObjectKey::global(zone));
         for name in 0..2 * BACKLOG {
             queue.push(job("busy", &name.to_string()), Lane::Claim);
         }
+        queue
+    }
+
+    /// How long it takes to start five jobs that do not end.
+    async fn five_starts(queue: &Queue) -> Duration {
         let start = Instant::now();
-        assert_eq!(queue.pop().await.0, job("quiet", "a"));
-        assert_eq!(queue.pop().await.0, job("busy", "0"));
-        assert_eq!(start.elapsed(), Duration::ZERO);
+        for _ in 0..5 {
+            queue.pop().await;
+        }
+        start.elapsed()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_backlog_is_paced_after_a_change_elsewhere_and_then_speeds_up_again() {
+        let queue = backlog_after("quiet");
+        assert_eq!(five_starts(&queue).await, 4 * PACE);
+        queue.push(job("quiet", "b"), Lane::Claim);
+        assert_eq!(drain(&queue), [job("quiet", "b")]);
+        tokio::time::sleep(RIGHT_OF_WAY).await;
+        assert_eq!(five_starts(&queue).await, Duration::ZERO);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_backlog_is_not_paced_for_its_own_changes_or_for_jobs_that_change_nothing() {
+        let queue = backlog_after("busy");
         queue.pop().await;
+        queue.push(job("parent", "a"), Lane::Claim);
+        assert_eq!(five_starts(&queue).await, Duration::ZERO);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_end_of_a_slow_job_does_not_lift_the_pace() {
+        let queue = backlog_after("quiet");
+        let (slow, lane) = queue.pop().await;
         queue.pop().await;
-        assert_eq!(start.elapsed(), RIGHT_OF_WAY);
+        queue.finish(&slow, lane);
+        assert_eq!(five_starts(&queue).await, 5 * PACE);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn jobs_that_make_no_request_are_not_paced() {
+        assert_eq!(drain(&backlog_after("quiet")).len(), 2 * BACKLOG);
     }
 
     #[test]
@@ -366,7 +415,7 @@ mod tests {
     fn a_job_pushed_while_it_runs_runs_again_afterwards() {
         let queue = Queue::default();
         queue.push(job("z", "a"), Lane::Claim);
-        let (running, lane) = queue.state.lock().take().unwrap();
+        let (running, lane) = queue.state.lock().take(Instant::now()).unwrap();
         queue.push(job("z", "a"), Lane::Claim);
         assert!(drain(&queue).is_empty());
         queue.finish(&running, lane);
