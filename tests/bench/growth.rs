@@ -4,20 +4,18 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::sleep;
-use zonewarden_rig::{Manifest, Site};
+use zonewarden_rig::Site;
 
-use crate::measure::{Table, mib, millis, seconds};
-use crate::stage::{Stage, grant, host, quiet};
+use crate::backlog;
+use crate::measure::{Notes, Table, mib, millis, seconds};
+use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
-const FLAGS: [&str; 2] = ["--source=ingress", "--policy=sync"];
 const PER_ZONE: usize = 50;
 /// As long as the default interval, so that every zone has a drift check in it.
 const REST: Duration = Duration::from_secs(60);
 const BACKLOG: usize = 5000;
-/// Between two samples, long enough for a backlog to get back to full speed.
-const APART: Duration = Duration::from_millis(200);
 
 /// The state at one size. Times and memory count from the empty zone.
 #[derive(Clone, Copy, Default)]
@@ -55,9 +53,7 @@ pub async fn run(size: usize) -> Result<Table> {
         }
         table.cells(name, cells);
     }
-    notes
-        .into_iter()
-        .for_each(|(measure, value)| table.row(measure, value));
+    table.rows(notes);
     Ok(table)
 }
 
@@ -84,11 +80,8 @@ impl Point {
     }
 }
 
-type Notes = Vec<(String, String)>;
-
 async fn one_zone(size: usize) -> Result<(Vec<Point>, Notes)> {
-    let other = in_domain(&Site::new("bench"), "other.test");
-    let mut stage = Stage::serving(&[&other.domain], &FLAGS).await?;
+    let mut stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
     let one_more = stage.one_more("early", host).await?;
     let idle = stage.usage()?.resident_mib;
     let mut points = vec![Point {
@@ -104,35 +97,12 @@ async fn one_zone(size: usize) -> Result<(Vec<Point>, Notes)> {
     }
     let mut notes = rest_and_restart(&mut stage, "One zone").await?;
 
-    // They wait for their Zone, so that all the load that follows is Zonewarden's own.
-    let backlog: Vec<_> = (0..BACKLOG)
-        .map(|n| host(&other, &format!("queued-{n}")))
-        .collect();
-    stage.kube.create_all(&backlog).await?;
-    quiet(&stage.cluster).await?;
-    let alone = stage.sample("alone", host, APART, 31).await?;
-    stage.kube.create(&zone(&other)).await?;
-    let beside = stage.sample("beside", host, APART, 31).await?;
-    let (measured, done) = (Instant::now(), quiet(&stage.cluster).await?);
-    ensure!(
-        done - measured > Duration::from_millis(100),
-        "the backlog ended too soon"
-    );
-    stage.answered(&backlog).await?;
-    for (index, what) in ["the create alone", "one more"].iter().enumerate() {
-        let ratio = beside[index].div_duration_f64(alone[index]);
-        let value = format!(
-            "{}, from {} ({ratio:.2}x)",
-            millis(beside[index]),
-            millis(alone[index])
-        );
-        notes.push((format!("Beside a backlog of {BACKLOG}: {what}"), value));
-    }
+    notes.extend(backlog::beside(&stage, BACKLOG).await?);
     Ok((points, notes))
 }
 
 async fn many_zones(size: usize) -> Result<(Point, Notes)> {
-    let site = |n| in_domain(&Site::new("bench"), &format!("zone-{n}.test"));
+    let site = |n| in_domain(&format!("zone-{n}.test"));
     let sites: Vec<Site> = (0..size / PER_ZONE).map(site).collect();
     let domains: Vec<&str> = sites.iter().map(|site| &*site.domain).collect();
     let mut stage = Stage::serving(&domains, &FLAGS).await?;
@@ -201,16 +171,4 @@ async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
     Ok(notes
         .map(|(measure, value)| (format!("{what}: {measure}"), value))
         .into())
-}
-
-fn in_domain(site: &Site, domain: &str) -> Site {
-    Site {
-        domain: domain.into(),
-        ..site.clone()
-    }
-}
-
-fn zone(site: &Site) -> Value {
-    let name = json!({"metadata": {"name": site.domain}});
-    site.zone().with(name).with_spec(grant())
 }

@@ -7,10 +7,10 @@ use serde_json::json;
 use zonewarden_rig::{Manifest, headlamp};
 
 use crate::measure::{Table, millis};
-use crate::stage::{Stage, host, quiet, record};
+use crate::stage::{FLAGS, Stage, host, quiet, record};
 
 pub async fn run(size: usize) -> Result<Table> {
-    let stage = Stage::start(&["--source=ingress", "--policy=sync"]).await?;
+    let stage = Stage::start(&FLAGS).await?;
     let claim = |n: usize| [record, host][n % 2](&stage.site, &format!("host-{n}"));
     stage.publish(&Vec::from_iter((0..size).map(claim))).await?;
     quiet(&stage.cluster).await?;

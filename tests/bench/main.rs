@@ -2,6 +2,7 @@
 //!
 //! An argument is a scenario's name, or `name=size`. With none, all run at their default sizes.
 
+mod backlog;
 mod bystanders;
 mod check;
 mod failover;
@@ -23,13 +24,14 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 15] = [
+const SCENARIOS: [(&str, usize); 16] = [
     ("admission", 5),
     ("record-sets", 100),
     ("ingresses", 10_000),
     ("limited", 3000),
     ("dns-records", 100),
     ("growth", 50_000),
+    ("backlog", 5000),
     ("bystanders", 10_000),
     ("check", 100_000),
     ("failover", 10_000),
@@ -67,6 +69,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
         "limited" => versus::limited(size).await,
         "dns-records" => versus::with_dns_records(size).await,
         "growth" => growth::run(size).await,
+        "backlog" => backlog::run(size).await,
         "bystanders" => bystanders::run(size).await,
         "check" => check::run(size),
         "headlamp" => headlamp::run(size).await,

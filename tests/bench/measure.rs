@@ -5,6 +5,9 @@ use std::{fmt, iter::once, time::Duration};
 /// Far longer than any scenario waits for anything.
 pub const PATIENCE: Duration = Duration::from_secs(1800);
 
+/// Measures, each with its result.
+pub type Notes = Vec<(String, String)>;
+
 /// The first row has the headings.
 pub struct Table(Vec<Vec<String>>);
 
@@ -23,6 +26,12 @@ impl Table {
 
     pub fn row(&mut self, measure: impl Into<String>, value: impl Into<String>) {
         self.cells(measure, [value.into()]);
+    }
+
+    pub fn rows(&mut self, notes: Notes) {
+        for (measure, value) in notes {
+            self.row(measure, value);
+        }
     }
 
     pub fn cells(&mut self, measure: impl Into<String>, values: impl IntoIterator<Item = String>) {

@@ -12,6 +12,8 @@ use zonewarden_rig::{Bind, Cluster, Kube, Manifest, Site, Usage, Zonewarden, ing
 use crate::measure::{PATIENCE, percentile};
 
 pub const TENANT: &str = "tenant";
+/// Those that publish a [`host`].
+pub const FLAGS: [&str; 2] = ["--source=ingress", "--policy=sync"];
 
 const SAMPLES: usize = 101;
 /// For the writes that trail a change to end before the next measurement starts.
@@ -128,6 +130,20 @@ pub fn grant() -> Value {
         "namespaces": {"selector": {"matchLabels": {"team": TENANT}}},
         "records": [{"name": {"pattern": "[a-z0-9-]+"}, "types": ["A"]}],
     }]})
+}
+
+/// The stage's platform, with another domain.
+pub fn in_domain(domain: &str) -> Site {
+    Site {
+        domain: domain.into(),
+        ..Site::new("bench")
+    }
+}
+
+/// A Zone that is named after its domain, and has the [`grant`].
+pub fn zone(site: &Site) -> Value {
+    let name = json!({"metadata": {"name": site.domain}});
+    site.zone().with(name).with_spec(grant())
 }
 
 /// An A RecordSet of the tenant's.

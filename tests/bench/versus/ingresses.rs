@@ -1,6 +1,7 @@
 //! Ingresses of one host each, beside ExternalDNS. The size is their number.
 
 use anyhow::Result;
+use zonewarden_rig::Usage;
 
 use super::arena::Arena;
 use super::external_dns::{EVENTS, ExternalDns, POLLING, Pace};
@@ -90,9 +91,16 @@ impl Work {
         arena.aws.forget_calls();
 
         let hosts: Vec<_> = (0..self.size).map(|n| host(&format!("host-{n}"))).collect();
+        let cpu = || {
+            let api_server = Usage::of(arena.cluster.api_server().id())?;
+            anyhow::Ok([arena.usage()?.cpu, api_server.cpu])
+        };
+        let (before, took, after) = (cpu()?, arena.publish(&hosts).await?, cpu()?);
         let mut figures = vec![
-            Figure::time("All at the provider", arena.publish(&hosts).await?),
+            Figure::time("All at the provider", took),
             Figure::count("Provider calls for that", arena.aws.calls().len()),
+            Figure::time("Own CPU until then", after[0] - before[0]),
+            Figure::time("The API server's CPU until then", after[1] - before[1]),
         ];
         if self.goes_on {
             quiet(&arena.cluster).await?;
