@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use zonewarden_rig::Manifest;
 
 use super::arena::Arena;
 use super::dns_api::DnsApi;
 use super::{Figure, compare};
-use crate::measure::Table;
+use crate::measure::{PATIENCE, Table};
 use crate::stage::{quiet, record};
 
 pub async fn run(size: usize) -> Result<Table> {
@@ -20,7 +20,10 @@ pub async fn run(size: usize) -> Result<Table> {
     if let Some(peer) = DnsApi::given()? {
         let mut arena = Arena::new().await?;
         peer.start(&mut arena).await?;
-        theirs.push(("dns-api".into(), work(arena, size).await?));
+        theirs.push((
+            "dns-api".into(),
+            work(arena, size).await.context("dns-api")?,
+        ));
     }
     Ok(compare(&[ours], &theirs))
 }
@@ -35,7 +38,7 @@ async fn work(arena: Arena, size: usize) -> Result<Vec<Figure>> {
     let all_programmed = async {
         let mut done = HashSet::new();
         while done.len() < size {
-            for set in watch.until(|_| true).await? {
+            for set in watch.until_within(PATIENCE, |_| true).await? {
                 if set
                     .condition("Programmed")
                     .is_some_and(|it| it["status"] == "True")

@@ -1,5 +1,7 @@
 //! API requests for objects of any kind. An object's manifest is also its address.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 use futures::{StreamExt, TryStreamExt, stream, stream::LocalBoxStream};
 use kube::{
@@ -140,7 +142,16 @@ pub struct Watch(LocalBoxStream<'static, kube::Result<WatchEvent<Value>>>);
 impl Watch {
     /// Every version not yet seen, up to and including the first that satisfies `last`.
     pub async fn until(&mut self, last: impl Fn(&Value) -> bool) -> Result<Vec<Value>> {
-        let deadline = Instant::now() + DEADLINE;
+        self.until_within(DEADLINE, last).await
+    }
+
+    /// [`Self::until`], for work that takes longer.
+    pub async fn until_within(
+        &mut self,
+        limit: Duration,
+        last: impl Fn(&Value) -> bool,
+    ) -> Result<Vec<Value>> {
+        let deadline = Instant::now() + limit;
         let mut seen = Vec::new();
         while !seen.last().is_some_and(&last) {
             match timeout_at(deadline, self.0.try_next()).await {
