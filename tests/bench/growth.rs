@@ -13,8 +13,10 @@ use crate::measure::{Notes, Table, mib, millis, seconds};
 use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
 const PER_ZONE: usize = 50;
-/// As long as the default interval, so that every zone has a drift check in it.
-const REST: Duration = Duration::from_secs(60);
+/// The default time between two drift checks.
+const INTERVAL: Duration = Duration::from_secs(60);
+/// Every tenth check lists the zone, so a shorter rest would have all of that cost or none.
+const CHECKS: usize = 10;
 const BACKLOG: usize = 5000;
 
 /// The state at one size. Times and memory count from the empty zone.
@@ -140,10 +142,14 @@ async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
         )
     };
     quiet(&stage.cluster).await?;
-    let (written, before) = (writes(stage)?, stage.usage()?);
-    sleep(REST).await;
-    let after = stage.usage()?;
-    let share = (after.cpu - before.cpu).div_duration_f64(REST) * 100.0;
+    let (written, mut after) = (writes(stage)?, stage.usage()?);
+    let mut shares = Vec::new();
+    for _ in 0..CHECKS {
+        sleep(INTERVAL).await;
+        let before = std::mem::replace(&mut after, stage.usage()?);
+        shares.push((after.cpu - before.cpu).div_duration_f64(INTERVAL) * 100.0);
+    }
+    let share = shares.iter().sum::<f64>() / CHECKS as f64;
 
     stage.zonewarden.terminate().await?;
     let start = Instant::now();
@@ -163,6 +169,7 @@ async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
     ensure!(first < Duration::from_secs(1), "it was not at work yet");
     let notes = [
         ("CPU at rest", format!("{share:.2}% of a core")),
+        ("the same by the minute", format!("{shares:.2?}")),
         ("peak memory", mib(after.peak_mib)),
         ("writes at rest and in a restart", written.to_string()),
         ("at rest again after a restart", seconds(took)),
