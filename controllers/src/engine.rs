@@ -10,6 +10,8 @@ use k8s_openapi::jiff::Timestamp;
 use kube::Client;
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
+use tokio::time::Instant;
+use zonewarden_rules::pace::CONCURRENCY;
 use zonewarden_rules::plan::batch::backoff;
 
 use crate::core::{Consents, Strays, Teardown, Views};
@@ -24,8 +26,6 @@ use crate::telemetry::{self, Stopwatches};
 use crate::{Caches, Settings, triggers};
 use zonewarden_rules::name::Name;
 
-/// Jobs that run at once, and so the most writes that wait on the API server.
-const CONCURRENCY: usize = 16;
 /// A job that fails more often in a row has not merely lost a race.
 const MISHAPS: u32 = 5;
 
@@ -45,6 +45,7 @@ pub struct Engine {
     pub strays: Strays,
     pub mandate: Mandate,
     pub stopwatches: Stopwatches,
+    pub started: Instant,
     /// Jobs that are running, or have yet to pass their news on to a zone's worker.
     pub at_work: AtomicUsize,
     /// How often in a row each failing job has failed, and why it last did.
@@ -73,6 +74,7 @@ pub fn start(
         providers,
         mandate,
         stopwatches: Stopwatches::default(),
+        started: Instant::now(),
         registry: Mutex::default(),
         surveys: Surveys::default(),
         shorthand: Shorthand::default(),
@@ -102,10 +104,11 @@ pub fn now() -> Time {
 impl Engine {
     async fn work(self: Arc<Self>) {
         loop {
-            let (job, lane) = self.queue.pop().await;
+            let turn = self.queue.pop().await;
+            let (job, lane) = (&turn.job, turn.lane);
             self.at_work.fetch_add(1, Ordering::AcqRel);
             let under_way = self.mandate.hold().await;
-            let result = match &job {
+            let result = match job {
                 Job::Provider(key) => self.restore_provider(key).await,
                 Job::Class(key) => self.reconcile_class(key).await,
                 Job::Zone(key) => self.reconcile_zone(key).await,
@@ -119,9 +122,13 @@ impl Engine {
             };
             drop(under_way);
             let succeeded = result.is_ok();
-            self.settle(&job, lane, result);
-            self.queue.finish(&job, lane);
-            match &job {
+            self.settle(job, lane, result);
+            // While only one zone has records, there is nobody to leave room for.
+            if self.caches.entries.spans_zones() {
+                self.queue.time(&turn);
+            }
+            self.queue.finish(&turn);
+            match job {
                 Job::Reports(slot) if succeeded => self.providers.replan(slot),
                 // The zone's worker may be holding a batch back for this job.
                 _ if lane.is_urgent() && !self.queue.is_busy(job.group()) => {

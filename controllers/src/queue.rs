@@ -12,17 +12,10 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::object::ObjectKey;
+use zonewarden_rules::pace::Pace;
 
-/// A zone with more queued jobs than this has a backlog.
-const BACKLOG: usize = 64;
-/// A backlog can keep a small API server so busy that every write is slow, the users' own too. Changes
-/// tend to come in a series, so for this long after one in another zone, a backlog is paced.
-const RIGHT_OF_WAY: Duration = Duration::from_secs(2);
-/// The time between the starts of a paced backlog's jobs. A bound on jobs that run at once would
-/// instead slow it most where the API server is far away, and has room to spare.
-const PACE: Duration = Duration::from_millis(5);
-/// A job that ends sooner has made no request, so the next need not wait.
-const ROUND_TRIP: Duration = Duration::from_micros(500);
+/// A zone with more queued jobs than this has a backlog. All backlogs keep one [`Pace`].
+const BACKLOG: usize = 256;
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Job {
@@ -52,6 +45,14 @@ pub enum Lane {
     Idle,
 }
 
+/// A job that is running.
+pub struct Turn {
+    pub job: Job,
+    pub lane: Lane,
+    /// When it started, if it is part of a backlog.
+    paced: Option<Instant>,
+}
+
 #[derive(Default)]
 pub struct Queue {
     state: Mutex<State>,
@@ -67,8 +68,7 @@ struct State {
     turns: VecDeque<ObjectKey>,
     delayed: HashSet<(Job, Lane)>,
     pushes: u64,
-    /// Until when backlogs give way, and to which zone.
-    right_of_way: Option<(Instant, ObjectKey)>,
+    pace: Pace,
 }
 
 #[derive(Default)]
@@ -84,8 +84,6 @@ struct Group {
     lanes: [VecDeque<Arc<Job>>; 4],
     running: usize,
     running_urgent: usize,
-    /// The last job to start and when it did, unless it made no request.
-    started: Option<(Arc<Job>, Instant)>,
 }
 
 impl Job {
@@ -139,24 +137,15 @@ impl State {
         group.lanes[lane as usize].push_back(job);
     }
 
-    /// Until when a zone must start no job.
-    fn held_until(&self, key: &ObjectKey, now: Instant) -> Option<Instant> {
-        let (until, _) = self.right_of_way.as_ref().filter(|(_, zone)| zone != key)?;
-        let group = self.groups.get(key).filter(|group| group.has_backlog())?;
-        let (_, start) = group.started.as_ref()?;
-        Some((*start + PACE).min(*until)).filter(|time| *time > now)
-    }
-
-    fn take(&mut self, now: Instant) -> Option<(Job, Lane)> {
-        let mut passed = 0;
-        while passed < self.turns.len() {
-            let key = self.turns.pop_front()?;
-            if self.held_until(&key, now).is_some() {
-                self.turns.push_back(key);
-                passed += 1;
-                continue;
-            }
+    fn take(&mut self, now: Instant) -> Option<Turn> {
+        let is_held = self.pace.held_until(now.into_std()).is_some();
+        loop {
+            // A backlog that is passed over keeps its place.
+            let may_start = |key| !is_held || !self.groups.get(key).is_some_and(Group::has_backlog);
+            let first = self.turns.iter().position(may_start)?;
+            let key = self.turns.remove(first)?;
             let group = self.groups.get_mut(&key)?;
+            let paced = group.has_backlog().then_some(now);
             let lanes = [Lane::Proof, Lane::Claim, Lane::Status, Lane::Idle];
             let (job, lane) = lanes
                 .into_iter()
@@ -176,7 +165,6 @@ impl State {
             if is_due {
                 group.running += 1;
                 group.running_urgent += usize::from(lane.is_urgent());
-                group.started = Some((job.clone(), now));
             }
             if group.has_queued() {
                 self.turns.push_back(key);
@@ -184,11 +172,13 @@ impl State {
                 self.tidy(&key);
             }
             if is_due {
-                return Some((Job::clone(&job), lane));
+                if paced.is_some() {
+                    self.pace.start(now.into_std());
+                }
+                let job = Job::clone(&job);
+                return Some(Turn { job, lane, paced });
             }
-            passed = 0;
         }
-        None
     }
 
     fn tidy(&mut self, key: &ObjectKey) {
@@ -239,7 +229,7 @@ impl Queue {
     }
 
     /// The next job, which the caller must hand to [`Queue::finish`].
-    pub async fn pop(&self) -> (Job, Lane) {
+    pub async fn pop(&self) -> Turn {
         loop {
             let woken = self.wakeup.notified();
             let held_until = {
@@ -249,24 +239,21 @@ impl Queue {
                     self.wakeup.notify_one();
                     return next;
                 }
-                let held = state.turns.iter();
-                held.filter_map(|key| state.held_until(key, now)).min()
+                let until = state.pace.held_until(now.into_std());
+                until.filter(|_| !state.turns.is_empty())
             };
             match held_until {
-                Some(until) => drop(timeout_at(until, woken).await),
+                Some(until) => drop(timeout_at(until.into(), woken).await),
                 None => woken.await,
             }
         }
     }
 
-    pub fn finish(&self, job: &Job, lane: Lane) {
+    pub fn finish(&self, Turn { job, lane, .. }: &Turn) {
         let mut state = self.state.lock();
         if let Some(group) = state.groups.get_mut(job.group()) {
             group.running -= 1;
             group.running_urgent -= usize::from(lane.is_urgent());
-            group
-                .started
-                .take_if(|(last, start)| **last == *job && start.elapsed() < ROUND_TRIP);
         }
         if let Some((
             job,
@@ -287,11 +274,11 @@ impl Queue {
         state.tidy(job.group());
     }
 
-    /// A zone's ledger has been written. Unless that was part of a backlog, other zones' are paced.
-    pub fn note_change(&self, zone: &ObjectKey) {
-        let mut state = self.state.lock();
-        if !state.groups.get(zone).is_some_and(Group::has_backlog) {
-            state.right_of_way = Some((Instant::now() + RIGHT_OF_WAY, zone.clone()));
+    /// Lets the pace learn from a job that has just ended. Without that, backlogs run at full speed.
+    pub fn time(&self, turn: &Turn) {
+        if let Some(started) = turn.paced {
+            let pace = &mut self.state.lock().pace;
+            pace.end(started.into_std(), Instant::now().into_std());
         }
     }
 
@@ -320,6 +307,7 @@ impl Queue {
 #[cfg(test)]
 mod tests {
     use zonewarden_rules::name::Name;
+    use zonewarden_rules::pace::{SPRINT, STRETCH};
 
     use super::*;
 
@@ -333,8 +321,8 @@ mod tests {
     fn drain(queue: &Queue) -> Vec<Job> {
         let next = || queue.state.lock().take(Instant::now());
         std::iter::from_fn(next)
-            .inspect(|(job, lane)| queue.finish(job, *lane))
-            .map(|(job, _)| job)
+            .inspect(|turn| queue.finish(turn))
+            .map(|turn| turn.job)
             .collect()
     }
 
@@ -348,12 +336,19 @@ mod tests {
         assert_eq!(drain(&queue)[1], job("quiet", "a"));
     }
 
-    /// A backlog in one zone, just after a change in `zone`.
-    fn backlog_after(zone: &str) -> Queue {
+    /// A backlog in each zone, just after a sprint of slow jobs.
+    async fn after_sprint(zones: &[&str]) -> Queue {
         let queue = Queue::default();
-        queue.note_change(&ObjectKey::global(zone));
-        for name in 0..2 * BACKLOG {
-            queue.push(job("busy", &name.to_string()), Lane::Claim);
+        for zone in zones {
+            for name in 0..2 * BACKLOG {
+                queue.push(job(zone, &name.to_string()), Lane::Claim);
+            }
+        }
+        for _ in 0..SPRINT {
+            let turn = queue.pop().await;
+            tokio::time::sleep(Duration::from_millis(32)).await;
+            queue.time(&turn);
+            queue.finish(&turn);
         }
         queue
     }
@@ -368,35 +363,40 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_backlog_is_paced_after_a_change_elsewhere_and_then_speeds_up_again() {
-        let queue = backlog_after("quiet");
-        assert_eq!(five_starts(&queue).await, 4 * PACE);
-        queue.push(job("quiet", "b"), Lane::Claim);
-        assert_eq!(drain(&queue), [job("quiet", "b")]);
-        tokio::time::sleep(RIGHT_OF_WAY).await;
-        assert_eq!(five_starts(&queue).await, Duration::ZERO);
+    async fn backlogs_keep_one_pace_until_the_next_sprint() {
+        for zones in [&["a"][..], &["a", "b", "c"]] {
+            let queue = after_sprint(zones).await;
+            assert_eq!(five_starts(&queue).await, Duration::from_millis(50));
+            tokio::time::sleep(STRETCH).await;
+            assert_eq!(five_starts(&queue).await, Duration::ZERO);
+        }
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_backlog_is_not_paced_for_its_own_changes_or_for_jobs_that_change_nothing() {
-        let queue = backlog_after("busy");
-        queue.pop().await;
-        queue.push(job("parent", "a"), Lane::Claim);
-        assert_eq!(five_starts(&queue).await, Duration::ZERO);
+    async fn a_zone_with_no_backlog_is_not_paced() {
+        let queue = after_sprint(&["busy"]).await;
+        let jobs = [job("quiet", "a"), job("quiet", "b")];
+        for job in jobs.clone() {
+            queue.push(job, Lane::Status);
+        }
+        assert_eq!(drain(&queue), jobs);
     }
 
     #[tokio::test(start_paused = true)]
-    async fn the_end_of_a_slow_job_does_not_lift_the_pace() {
-        let queue = backlog_after("quiet");
-        let (slow, lane) = queue.pop().await;
-        queue.pop().await;
-        queue.finish(&slow, lane);
-        assert_eq!(five_starts(&queue).await, 5 * PACE);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn jobs_that_make_no_request_are_not_paced() {
-        assert_eq!(drain(&backlog_after("quiet")).len(), 2 * BACKLOG);
+    async fn paced_backlogs_take_turns_beside_a_zone_that_always_has_work() {
+        let queue = after_sprint(&["a", "b"]).await;
+        for name in 0..BACKLOG {
+            queue.push(job("steady", &name.to_string()), Lane::Claim);
+        }
+        let mut paced = Vec::new();
+        for _ in 0..4 {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            for _ in 0..3 {
+                let turn = queue.pop().await;
+                paced.extend(turn.paced.map(|_| turn.job.group().name.to_string()));
+            }
+        }
+        assert_eq!(paced, ["a", "b", "a", "b"]);
     }
 
     #[test]
@@ -415,10 +415,10 @@ mod tests {
     fn a_job_pushed_while_it_runs_runs_again_afterwards() {
         let queue = Queue::default();
         queue.push(job("z", "a"), Lane::Claim);
-        let (running, lane) = queue.state.lock().take(Instant::now()).unwrap();
+        let running = queue.state.lock().take(Instant::now()).unwrap();
         queue.push(job("z", "a"), Lane::Claim);
         assert!(drain(&queue).is_empty());
-        queue.finish(&running, lane);
-        assert_eq!(drain(&queue), [running]);
+        queue.finish(&running);
+        assert_eq!(drain(&queue), [running.job]);
     }
 }

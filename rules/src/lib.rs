@@ -16,6 +16,7 @@ pub mod ledger;
 pub mod name;
 pub mod object;
 pub mod observed;
+pub mod pace;
 pub mod plan;
 pub mod preview;
 pub mod provider;

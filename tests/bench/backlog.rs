@@ -9,8 +9,7 @@ use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
 pub const DOMAIN: &str = "other.test";
 
-/// Each kind of sample, the pause before it and how many are taken. The longer pause lets a backlog get
-/// back to full speed.
+/// Each kind of sample, the pause before it and how many are taken.
 const PACES: [(&str, Duration, usize); 2] = [
     ("in a series", Duration::from_millis(200), 31),
     ("after a lull", Duration::from_millis(2500), 5),
@@ -44,7 +43,10 @@ pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
 
     let mut notes = Notes::new();
     for ((pace, ..), (alone, beside)) in PACES.iter().zip(alone.into_iter().zip(beside)) {
-        for (index, what) in ["the create alone", "one more"].iter().enumerate() {
+        for (index, what) in ["the create alone", "one more", "the slowest"]
+            .iter()
+            .enumerate()
+        {
             let (alone, beside) = (alone[index], beside[index]);
             let ratio = beside.div_duration_f64(alone);
             notes.push((
@@ -57,11 +59,11 @@ pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
     Ok(notes)
 }
 
-async fn sample(stage: &Stage, prefix: &str) -> Result<Vec<[Duration; 2]>> {
-    let mut medians = Vec::new();
+async fn sample(stage: &Stage, prefix: &str) -> Result<Vec<[Duration; 3]>> {
+    let mut times = Vec::new();
     for (_, pause, count) in PACES {
         let prefix = format!("{prefix}-{}", pause.as_millis());
-        medians.push(stage.sample(&prefix, host, pause, count).await?);
+        times.push(stage.sample(&prefix, host, pause, count).await?);
     }
-    Ok(medians)
+    Ok(times)
 }

@@ -93,14 +93,14 @@ impl Stage {
         Ok(self.sample(prefix, object, SETTLE, SAMPLES).await?[1])
     }
 
-    /// The medians of the time that the API server takes for the create, and of the time to DNS.
+    /// The median time that the API server takes for the create, and the median and longest time to DNS.
     pub async fn sample(
         &self,
         prefix: &str,
         object: fn(&Site, &str) -> Value,
         pause: Duration,
         count: usize,
-    ) -> Result<[Duration; 2]> {
+    ) -> Result<[Duration; 3]> {
         let mut times = [Vec::new(), Vec::new()];
         for sample in 0..count {
             sleep(pause).await;
@@ -111,7 +111,7 @@ impl Stage {
             self.answered(&objects).await?;
             times[1].push(start.elapsed());
         }
-        Ok(times.map(|mut all| percentile(&mut all, 50)))
+        Ok([(0, 50), (1, 50), (1, 100)].map(|(which, rank)| percentile(&mut times[which], rank)))
     }
 }
 

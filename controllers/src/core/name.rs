@@ -140,7 +140,6 @@ impl Engine {
                     }
                     return Err(error);
                 }
-                self.queue.note_change(&slot.zone);
             }
             self.queue.push(Job::Name(slot.clone()), Lane::Status);
             return Ok(());

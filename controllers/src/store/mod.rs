@@ -149,6 +149,14 @@ impl<T: Cached> Store<T> {
         all
     }
 
+    /// Whether more than one zone has objects.
+    pub fn spans_zones(&self) -> bool {
+        let cache = self.cache.read();
+        let mut zones = cache.slots.keys().map(|slot| &slot.zone);
+        let ends = zones.next().zip(zones.next_back());
+        ends.is_some_and(|(first, last)| first != last)
+    }
+
     /// The names in a zone that have objects.
     pub fn names(&self, zone: &ObjectKey) -> Vec<Name> {
         let mut all = Vec::new();
