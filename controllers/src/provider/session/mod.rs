@@ -88,7 +88,7 @@ impl Session {
             ready: BTreeSet::new(),
             ready_since: Instant::now(),
             streaming_until: Instant::now(),
-            drift: Drift::after(engine.settings.interval),
+            drift: Drift::after(&engine, engine.settings.interval),
             binding,
             zone,
             engine,

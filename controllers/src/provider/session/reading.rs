@@ -12,6 +12,7 @@ use zonewarden_rules::observed::Snapshot;
 use zonewarden_rules::plan::batch;
 
 use super::{Memory, Session, Taken};
+use crate::engine::Engine;
 
 /// A server may be slow to raise its serial, so every so many drift checks list the zone anyway.
 const CHECKS_PER_LIST: u32 = 10;
@@ -40,13 +41,18 @@ impl Drift {
         }
     }
 
-    pub fn after(interval: Duration) -> Self {
+    pub fn after(engine: &Engine, interval: Duration) -> Self {
         Self {
-            due: Instant::now() + interval,
+            due: next_check(engine, interval),
             checks: 0,
             audit: None,
         }
     }
+}
+
+fn next_check(engine: &Engine, interval: Duration) -> Instant {
+    let now = Instant::now();
+    now + batch::until_drift_check(now - engine.started, interval)
 }
 
 impl Session {
@@ -68,7 +74,7 @@ impl Session {
             interval = batch::drift_interval_by_name(interval, taken.len());
         }
         self.confirmed = taken;
-        self.drift = Drift::after(interval);
+        self.drift = Drift::after(&self.engine, interval);
         self.find_strays();
         Ok(())
     }
@@ -135,7 +141,7 @@ impl Session {
             }
         }
         self.drift.checks += 1;
-        self.drift.due = Instant::now() + self.engine.settings.interval;
+        self.drift.due = next_check(&self.engine, self.engine.settings.interval);
         Ok(())
     }
 
@@ -206,7 +212,7 @@ impl Session {
                 memory.stayed(&entry);
             }
         }
-        self.drift = Drift::after(self.engine.settings.interval);
+        self.drift = Drift::after(&self.engine, self.engine.settings.interval);
         self.replan_all();
         self.find_strays();
         Ok(())
