@@ -219,13 +219,22 @@ fn label_at(name: &[u8], position: usize) -> &[u8] {
     &name[start..position + rest]
 }
 
+/// How many bytes at the end are the same. It goes a word at a time while it can.
+fn shared_suffix(ours: &[u8], theirs: &[u8]) -> usize {
+    fn count<T: Eq>(ours: &[T], theirs: &[T]) -> usize {
+        let pairs = ours.iter().rev().zip(theirs.iter().rev());
+        pairs.take_while(|(a, b)| a == b).count()
+    }
+    let words = 8 * count(ours.as_rchunks::<8>().1, theirs.as_rchunks::<8>().1);
+    words + count(&ours[..ours.len() - words], &theirs[..theirs.len() - words])
+}
+
 impl Ord for Name {
     /// Every index goes through here, and most of its names share a long suffix. So this skips to
     /// the rightmost label that differs, and splits no other.
     fn cmp(&self, other: &Self) -> Ordering {
         let (ours, theirs) = (self.0.as_bytes(), other.0.as_bytes());
-        let pairs = ours.iter().rev().zip(theirs.iter().rev());
-        let shared = pairs.take_while(|(a, b)| a == b).count();
+        let shared = shared_suffix(ours, theirs);
         let by_label =
             label_at(ours, ours.len() - shared).cmp(label_at(theirs, theirs.len() - shared));
         // The labels are the same only where one name has run out.
@@ -279,7 +288,10 @@ mod tests {
             texts.extend(longer.collect::<Vec<_>>());
         }
         texts.retain(|text| !text.ends_with('.'));
-        let names: Vec<Name> = texts.iter().map(|text| Name::from_dotted(text)).collect();
+        // These endings put the first difference before, on and after the edge of a word.
+        let long = |text| ["", "x.test", "zone.example.org"].map(|end| format!("{text}{end}"));
+        let names = texts.iter().flat_map(long);
+        let names: Vec<Name> = names.map(|text| Name::from_dotted(&text)).collect();
         for (a, b) in names.iter().flat_map(|a| names.iter().map(move |b| (a, b))) {
             let expected = a.labels().rev().cmp(b.labels().rev());
             assert_eq!(a.cmp(b), expected, "{a} and {b}");

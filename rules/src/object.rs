@@ -1,5 +1,6 @@
 //! Kubernetes objects, cut down to the fields that decisions use.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -17,10 +18,27 @@ pub type Unit = Object<zone_unit::ZoneUnitSpec, zone_unit::ZoneUnitStatus>;
 pub type Identity = Object<Json, identity::IdentityStatus>;
 
 /// An object's namespace, empty if it has none, and name.
-#[derive(Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct ObjectKey {
     pub namespace: Arc<str>,
     pub name: Arc<str>,
+}
+
+impl Ord for ObjectKey {
+    /// In an index, most namespaces and Zone names are one shared text, which need not be read.
+    fn cmp(&self, other: &Self) -> Ordering {
+        let by = |ours: &Arc<str>, theirs| match Arc::ptr_eq(ours, theirs) {
+            true => Ordering::Equal,
+            false => ours.cmp(theirs),
+        };
+        by(&self.namespace, &other.namespace).then_with(|| by(&self.name, &other.name))
+    }
+}
+
+impl PartialOrd for ObjectKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
