@@ -282,7 +282,7 @@ mod tests {
     fn names_sort_as_their_labels_do_from_the_right() {
         // `-` sorts before the dot, and letters after it. Stored text may have an empty label.
         let mut texts = vec![String::new()];
-        for length in 0..4 {
+        for length in 0..5 {
             let shorter = texts.iter().filter(|text| text.len() == length);
             let longer = shorter.flat_map(|text| "-.ab".chars().map(move |c| format!("{c}{text}")));
             texts.extend(longer.collect::<Vec<_>>());
