@@ -16,9 +16,6 @@ use zonewarden_rules::pace::Pace;
 
 /// A zone with more queued jobs than this has a backlog. All backlogs keep one [`Pace`].
 const BACKLOG: usize = 256;
-/// The jobs that a zone starts in a row. With many zones in line, one at a time would also send each
-/// record to the provider by itself.
-const STREAK: usize = 8;
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Job {
@@ -67,10 +64,8 @@ struct State {
     /// A job is large and a backlog is long, so this and the lanes share it.
     jobs: HashMap<Arc<Job>, Place>,
     groups: HashMap<ObjectKey, Group>,
-    /// The groups that have queued jobs: those that have just arrived, and those that have had a streak.
-    /// The two lines alternate, so a small change does not wait for a round of the long one.
-    lines: [VecDeque<ObjectKey>; 2],
-    next_line: usize,
+    /// The groups that have queued jobs, in turn.
+    turns: VecDeque<ObjectKey>,
     delayed: HashSet<(Job, Lane)>,
     pushes: u64,
     pace: Pace,
@@ -89,7 +84,6 @@ struct Group {
     lanes: [VecDeque<Arc<Job>>; 4],
     running: usize,
     running_urgent: usize,
-    streak: usize,
 }
 
 impl Job {
@@ -138,8 +132,7 @@ impl State {
     fn enqueue(&mut self, job: Arc<Job>, lane: Lane) {
         let group = self.groups.entry(job.group().clone()).or_default();
         if !group.has_queued() {
-            group.streak = 0;
-            self.lines[0].push_back(job.group().clone());
+            self.turns.push_back(job.group().clone());
         }
         group.lanes[lane as usize].push_back(job);
     }
@@ -149,10 +142,8 @@ impl State {
         loop {
             // A backlog that is passed over keeps its place.
             let may_start = |key| !is_held || !self.groups.get(key).is_some_and(Group::has_backlog);
-            let (line, first) = [self.next_line, 1 - self.next_line]
-                .into_iter()
-                .find_map(|line| Some((line, self.lines[line].iter().position(may_start)?)))?;
-            let key = self.lines[line].remove(first)?;
+            let first = self.turns.iter().position(may_start)?;
+            let key = self.turns.remove(first)?;
             let group = self.groups.get_mut(&key)?;
             let paced = group.has_backlog().then_some(now);
             let lanes = [Lane::Proof, Lane::Claim, Lane::Status, Lane::Idle];
@@ -172,18 +163,13 @@ impl State {
                 })
                 .is_some();
             if is_due {
-                self.next_line = 1 - line;
-                group.streak += 1;
                 group.running += 1;
                 group.running_urgent += usize::from(lane.is_urgent());
             }
-            if !group.has_queued() {
-                self.tidy(&key);
-            } else if group.streak < STREAK {
-                self.lines[line].insert(first, key);
+            if group.has_queued() {
+                self.turns.push_back(key);
             } else {
-                group.streak = 0;
-                self.lines[1].push_back(key);
+                self.tidy(&key);
             }
             if is_due {
                 if paced.is_some() {
@@ -254,7 +240,7 @@ impl Queue {
                     return next;
                 }
                 let until = state.pace.held_until(now.into_std());
-                until.filter(|_| state.lines.iter().any(|line| !line.is_empty()))
+                until.filter(|_| !state.turns.is_empty())
             };
             match held_until {
                 Some(until) => drop(timeout_at(until.into(), woken).await),
@@ -340,50 +326,24 @@ mod tests {
             .collect()
     }
 
-    fn fill(queue: &Queue, zones: &[&str], jobs: usize) {
-        for name in 0..jobs {
-            for zone in zones {
-                queue.push(job(zone, &name.to_string()), Lane::Claim);
-            }
+    #[test]
+    fn a_zone_does_not_wait_behind_the_backlog_of_another() {
+        let queue = Queue::default();
+        for name in ["a", "b", "c"] {
+            queue.push(job("busy", name), Lane::Proof);
         }
-    }
-
-    /// The zones of the next jobs, as one text.
-    fn next_zones(queue: &Queue, count: usize) -> String {
-        let next = |_| queue.state.lock().take(Instant::now()).unwrap();
-        let turns = (0..count).map(next);
-        turns
-            .map(|turn| turn.job.group().name.to_string())
-            .collect()
-    }
-
-    #[test]
-    fn busy_zones_take_turns_in_streaks() {
-        let queue = Queue::default();
-        fill(&queue, &["a"], 3 * STREAK);
-        next_zones(&queue, STREAK);
-        fill(&queue, &["b"], 3 * STREAK);
-        // A newcomer does not shut out the zones that are in line.
-        assert_eq!(next_zones(&queue, 2 * STREAK), "ab".repeat(STREAK));
-        assert_eq!(
-            next_zones(&queue, 2 * STREAK),
-            "a".repeat(STREAK) + &"b".repeat(STREAK)
-        );
-    }
-
-    #[test]
-    fn a_zone_does_not_wait_for_a_round_of_the_busy_ones() {
-        let queue = Queue::default();
-        fill(&queue, &["a", "b", "c", "d"], 10 * STREAK);
-        next_zones(&queue, 10 * STREAK);
-        queue.push(job("q", "a"), Lane::Status);
-        assert_eq!(next_zones(&queue, 1), "q");
+        queue.push(job("quiet", "a"), Lane::Status);
+        assert_eq!(drain(&queue)[1], job("quiet", "a"));
     }
 
     /// A backlog in each zone, just after a sprint of slow jobs.
     async fn after_sprint(zones: &[&str]) -> Queue {
         let queue = Queue::default();
-        fill(&queue, zones, 2 * BACKLOG);
+        for zone in zones {
+            for name in 0..2 * BACKLOG {
+                queue.push(job(zone, &name.to_string()), Lane::Claim);
+            }
+        }
         for _ in 0..SPRINT {
             let turn = queue.pop().await;
             tokio::time::sleep(Duration::from_millis(32)).await;
@@ -425,16 +385,18 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn paced_backlogs_take_turns_beside_a_zone_that_always_has_work() {
         let queue = after_sprint(&["a", "b"]).await;
-        fill(&queue, &["steady"], BACKLOG);
+        for name in 0..BACKLOG {
+            queue.push(job("steady", &name.to_string()), Lane::Claim);
+        }
         let mut paced = Vec::new();
-        while paced.len() < 2 * STREAK {
+        for _ in 0..4 {
             tokio::time::sleep(Duration::from_millis(10)).await;
             for _ in 0..3 {
                 let turn = queue.pop().await;
                 paced.extend(turn.paced.map(|_| turn.job.group().name.to_string()));
             }
         }
-        assert_eq!(paced.iter().filter(|zone| *zone == "a").count(), STREAK);
+        assert_eq!(paced, ["a", "b", "a", "b"]);
     }
 
     #[test]
