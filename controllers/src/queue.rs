@@ -12,10 +12,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 use zonewarden_rules::ledger::Slot;
 use zonewarden_rules::object::ObjectKey;
-use zonewarden_rules::pace::Pace;
-
-/// A zone with more queued jobs than this has a backlog. All backlogs keep one [`Pace`].
-const BACKLOG: usize = 256;
+use zonewarden_rules::pace::{BACKLOG, Pace};
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Job {

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 /// Jobs that run at once, and so the most writes that wait on the API server.
 pub const CONCURRENCY: u32 = 16;
+/// A zone with more queued jobs than this has a backlog. All backlogs keep one [`Pace`].
+pub const BACKLOG: usize = 256;
 /// The jobs that are timed at full speed.
 pub const SPRINT: usize = 64;
 /// The clients that backlogs leave room for. A sprint is over before the API server collects its
@@ -57,10 +59,14 @@ impl Pace {
 
     pub fn end(&mut self, started: Instant, now: Instant) {
         let took = now.saturating_duration_since(started);
-        if took >= ROUND_TRIP {
-            self.times.push(took);
-        } else if let Some(stretch) = &mut self.stretch {
-            stretch.next = stretch.next.checked_sub(stretch.gap).unwrap_or(now);
+        match &mut self.stretch {
+            Some(stretch) if took < ROUND_TRIP => {
+                stretch.next = stretch.next.checked_sub(stretch.gap).unwrap_or(now);
+            }
+            // Left over from the sprint, so it did have to wait.
+            Some(stretch) if started + STRETCH < stretch.until => {}
+            _ if took >= ROUND_TRIP => self.times.push(took),
+            _ => {}
         }
         if self.stretch.is_none()
             && self.times.len() >= SPRINT
@@ -175,6 +181,18 @@ mod tests {
     fn a_slow_sprint_is_forgotten_after_one_stretch() {
         let mut backlog = Backlog::new();
         backlog.sprint(|_| 300_000);
+        backlog.sprint(|_| 20);
+        backlog.assert_rate(2, 160);
+    }
+
+    #[test]
+    fn a_backlog_that_ends_with_its_sprint_does_not_speed_up_the_next() {
+        let mut backlog = Backlog::new();
+        backlog.sprint(|_| 20);
+        for _ in 1..CONCURRENCY {
+            let now = backlog.now + 10 * MILLI;
+            backlog.pace.end(now - 20 * MILLI, now);
+        }
         backlog.sprint(|_| 20);
         backlog.assert_rate(2, 160);
     }
