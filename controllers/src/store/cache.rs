@@ -93,6 +93,12 @@ impl<T: Cached> Cache<T> {
         Some(self.set(key.clone(), None))
     }
 
+    pub fn spans_zones(&self) -> bool {
+        let mut zones = self.slots.keys().map(|slot| &slot.zone);
+        let ends = zones.next().zip(zones.next_back());
+        ends.is_some_and(|(first, last)| first != last)
+    }
+
     pub fn start_list(&mut self) {
         self.overtaken = Some(HashMap::new());
     }
@@ -181,6 +187,7 @@ impl<T: Cached> Cache<T> {
 
 #[cfg(test)]
 mod tests {
+    use zonewarden_rules::name::Name;
     use zonewarden_rules::object::Bare;
 
     use super::*;
@@ -205,6 +212,45 @@ mod tests {
             .objects
             .get(&key())
             .map(|object| object.metadata.resource_version)
+    }
+
+    /// Its namespace stands for its zone.
+    struct Record(Meta);
+
+    impl Cached for Record {
+        fn meta(&self) -> &Meta {
+            &self.0
+        }
+
+        fn slot(&self) -> Option<Slot> {
+            Some(Slot {
+                zone: ObjectKey::global(&self.0.namespace),
+                name: Name::from_dotted(&self.0.name),
+            })
+        }
+    }
+
+    #[test]
+    fn it_spans_zones_only_while_two_have_objects() {
+        let record = |zone: &str, name: &str| {
+            Arc::new(Record(Meta {
+                namespace: zone.into(),
+                name: name.into(),
+                ..Meta::default()
+            }))
+        };
+        let mut cache = Cache::default();
+        for name in ["a", "z"] {
+            assert!(!cache.spans_zones());
+            cache.watched(record("one", name));
+        }
+        assert!(!cache.spans_zones());
+        // Its name sorts between the others.
+        let other = record("two", "m");
+        cache.watched(other.clone());
+        assert!(cache.spans_zones());
+        cache.watched_removal(&other.0.key(), "", 1);
+        assert!(!cache.spans_zones());
     }
 
     #[test]

@@ -151,10 +151,7 @@ impl<T: Cached> Store<T> {
 
     /// Whether more than one zone has objects.
     pub fn spans_zones(&self) -> bool {
-        let cache = self.cache.read();
-        let mut zones = cache.slots.keys().map(|slot| &slot.zone);
-        let ends = zones.next().zip(zones.next_back());
-        ends.is_some_and(|(first, last)| first != last)
+        self.cache.read().spans_zones()
     }
 
     /// The names in a zone that have objects.
