@@ -62,10 +62,13 @@ impl Kube {
     pub async fn watch(&self, like: &Value) -> Result<Watch> {
         // Version "0" would ask for a streaming list, which an older etcd cannot back.
         let now = self.snapshot(like).await?;
-        let params = WatchParams::default().labels(&selector(like));
-        let request = collection(like).watch(&params, now.text("/metadata/resourceVersion"))?;
-        let events = self.client.request_events(request).await?;
-        Ok(Watch(events.boxed_local()))
+        let version = now.text("/metadata/resourceVersion").to_owned();
+        Ok(Watch {
+            events: self.events(like, &version).await?,
+            kube: self.clone(),
+            like: like.clone(),
+            version,
+        })
     }
 
     pub async fn create(&self, object: &Value) -> Result<Value> {
@@ -127,6 +130,12 @@ impl Kube {
         Ok(self.client.request(request).await?)
     }
 
+    async fn events(&self, like: &Value, version: &str) -> Result<Events> {
+        let params = WatchParams::default().labels(&selector(like));
+        let request = collection(like).watch(&params, version)?;
+        Ok(self.client.request_events(request).await?.boxed_local())
+    }
+
     async fn post(&self, object: &Value, dry_run: bool) -> Result<Value> {
         let params = PostParams {
             dry_run,
@@ -137,7 +146,15 @@ impl Kube {
     }
 }
 
-pub struct Watch(LocalBoxStream<'static, kube::Result<WatchEvent<Value>>>);
+type Events = LocalBoxStream<'static, kube::Result<WatchEvent<Value>>>;
+
+pub struct Watch {
+    events: Events,
+    kube: Kube,
+    like: Value,
+    /// Where to go on from when the API server ends the request, which it does after 290 s.
+    version: String,
+}
 
 impl Watch {
     /// Every version not yet seen, up to and including the first that satisfies `last`.
@@ -154,9 +171,16 @@ impl Watch {
         let deadline = Instant::now() + limit;
         let mut seen = Vec::new();
         while !seen.last().is_some_and(&last) {
-            match timeout_at(deadline, self.0.try_next()).await {
-                Ok(Ok(Some(WatchEvent::Added(new) | WatchEvent::Modified(new)))) => seen.push(new),
-                Ok(Ok(Some(WatchEvent::Deleted(_) | WatchEvent::Bookmark(_)))) => {}
+            match timeout_at(deadline, self.events.try_next()).await {
+                Ok(Ok(Some(WatchEvent::Added(new) | WatchEvent::Modified(new)))) => {
+                    self.version = new.text("/metadata/resourceVersion").into();
+                    seen.push(new);
+                }
+                Ok(Ok(Some(WatchEvent::Bookmark(mark)))) => {
+                    self.version = mark.metadata.resource_version;
+                }
+                Ok(Ok(Some(WatchEvent::Deleted(_)))) => {}
+                Ok(Ok(None)) => self.events = self.kube.events(&self.like, &self.version).await?,
                 end => bail!("the watch ended with {end:?} after {:#}", json!(seen)),
             }
         }
