@@ -1,10 +1,10 @@
 //! Whether work follows the change and not the zone. The size is the number of Ingresses, which are
 //! first all in one zone and then spread over zones of 50.
 
+use std::slice::from_ref;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use serde_json::Value;
+use anyhow::{Context, Result, ensure};
 use tokio::time::sleep;
 use zonewarden_rig::Site;
 
@@ -25,41 +25,32 @@ struct Point {
     records: usize,
     one_more: Duration,
     to_dns: Duration,
+    /// The memory with no record.
+    idle_mib: f64,
     added_mib: f64,
 }
 
 pub async fn run(size: usize) -> Result<Table> {
     let heads = ["One more", "Bulk time a record", "Memory a record"];
     let mut table = Table::headed(heads.map(Into::into));
-    let (points, mut notes) = one_zone(size).await?;
-    let (empty, base) = (points[0], points[1]);
-    let (spread, more) = many_zones(size).await?;
-    notes.extend(more);
-
-    let named = points
-        .iter()
-        .map(|point| (format!("{} in one zone", point.records), point));
-    for (name, point) in
-        named.chain([(format!("{} zones of {PER_ZONE}", size / PER_ZONE), &spread)])
-    {
-        let ratio = point.one_more.div_duration_f64(empty.one_more);
-        let mut cells = vec![format!("{} ({ratio:.2}x)", millis(point.one_more))];
-        if point.records > 0 {
-            let (time, memory) = (point.time_each(), point.kib_each());
-            let ratio = time.div_duration_f64(base.time_each());
-            cells.push(format!("{} ({ratio:.2}x)", millis(time)));
-            cells.push(format!(
-                "{memory:.2} KiB ({:.2}x)",
-                memory / base.kib_each()
-            ));
-        }
-        table.cells(name, cells);
-    }
-    table.rows(notes);
+    let outcome = async {
+        one_zone(size, &mut table).await?;
+        many_zones(size, &mut table).await
+    };
+    let outcome = outcome.await;
+    outcome.with_context(|| format!("after these results:\n{table}"))?;
     Ok(table)
 }
 
 impl Point {
+    async fn empty(stage: &Stage) -> Result<Self> {
+        Ok(Self {
+            one_more: stage.one_more("early", host).await?,
+            idle_mib: stage.usage()?.resident_mib,
+            ..Self::default()
+        })
+    }
+
     fn time_each(&self) -> Duration {
         self.to_dns.div_f64(self.records as f64)
     }
@@ -68,48 +59,72 @@ impl Point {
         self.added_mib * 1024.0 / self.records as f64
     }
 
-    /// Publishes more, and measures again. `idle_mib` is the memory with no record.
-    async fn grow(self, stage: &Stage, hosts: &[Value], idle_mib: f64) -> Result<Self> {
-        let records = self.records + hosts.len();
-        let to_dns = self.to_dns + stage.publish(hosts).await?;
+    /// Publishes more in the sites' zones, and measures again.
+    async fn grow(self, stage: &Stage, sites: &[Site], records: usize) -> Result<Self> {
+        // One for each zone in turn, which leaves the least to batch.
+        let hosts: Vec<_> = (self.records..records)
+            .map(|n| host(&sites[n % sites.len()], &format!("host-{n}")))
+            .collect();
+        let to_dns = self.to_dns + stage.publish(&hosts).await?;
         quiet(&stage.cluster).await?;
         Ok(Self {
             records,
             to_dns,
-            added_mib: stage.usage()?.resident_mib - idle_mib,
+            idle_mib: self.idle_mib,
+            added_mib: stage.usage()?.resident_mib - self.idle_mib,
             one_more: stage.one_more(&format!("at-{records}"), host).await?,
         })
     }
-}
 
-async fn one_zone(size: usize) -> Result<(Vec<Point>, Notes)> {
-    let mut stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
-    let one_more = stage.one_more("early", host).await?;
-    let idle = stage.usage()?.resident_mib;
-    let mut points = vec![Point {
-        one_more,
-        ..Point::default()
-    }];
-    for total in [size / 10, size * 2 / 5, size] {
-        let last = points[points.len() - 1];
-        let hosts: Vec<_> = (last.records..total)
-            .map(|n| host(&stage.site, &format!("host-{n}")))
-            .collect();
-        points.push(last.grow(&stage, &hosts, idle).await?);
+    /// One more is set against `empty`, and the costs of a record against `base`.
+    fn cells(&self, empty: &Self, base: &Self) -> [String; 3] {
+        let (time, memory) = (self.time_each(), self.kib_each());
+        let ratios = [
+            self.one_more.div_duration_f64(empty.one_more),
+            time.div_duration_f64(base.time_each()),
+            memory / base.kib_each(),
+        ];
+        [
+            format!("{} ({:.2}x)", millis(self.one_more), ratios[0]),
+            format!("{} ({:.2}x)", millis(time), ratios[1]),
+            format!("{memory:.2} KiB ({:.2}x)", ratios[2]),
+        ]
     }
-    let mut notes = rest_and_restart(&mut stage, "One zone").await?;
-
-    notes.extend(backlog::beside(&stage, BACKLOG).await?);
-    Ok((points, notes))
 }
 
-async fn many_zones(size: usize) -> Result<(Point, Notes)> {
+/// A new cluster, measured when it is empty and with a tenth of the size in one zone.
+async fn baseline(size: usize, table: &mut Table) -> Result<(Stage, Point, Point)> {
+    let stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
+    let empty = Point::empty(&stage).await?;
+    table.row("0, in a new cluster", millis(empty.one_more));
+    let base = empty.grow(&stage, from_ref(&stage.site), size / 10).await?;
+    let name = format!("{} in one zone", base.records);
+    table.cells(name, base.cells(&empty, &base));
+    Ok((stage, empty, base))
+}
+
+async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
+    let (mut stage, empty, base) = baseline(size, table).await?;
+    let mut point = base;
+    for total in [size * 2 / 5, size] {
+        point = point.grow(&stage, from_ref(&stage.site), total).await?;
+        table.cells(format!("{total} in one zone"), point.cells(&empty, &base));
+    }
+    table.rows(rest_and_restart(&mut stage, "One zone").await?);
+    table.rows(backlog::beside(&stage, BACKLOG).await?);
+    Ok(())
+}
+
+async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
+    // The first baseline is twenty minutes old, and a shared machine does not keep its speed so long.
+    let (stage, empty, base) = baseline(size, table).await?;
+    drop(stage);
+
     let site = |n| in_domain(&format!("zone-{n}.test"));
     let sites: Vec<Site> = (0..size / PER_ZONE).map(site).collect();
     let domains: Vec<&str> = sites.iter().map(|site| &*site.domain).collect();
     let mut stage = Stage::serving(&domains, &FLAGS).await?;
-    stage.one_more("early", host).await?;
-    let (idle, start) = (stage.usage()?.resident_mib, Instant::now());
+    let (no_zones, start) = (Point::empty(&stage).await?, Instant::now());
     let zones: Vec<_> = sites.iter().map(zone).collect();
     stage.kube.create_all(&zones).await?;
     let set_up = quiet(&stage.cluster).await? - start;
@@ -118,15 +133,14 @@ async fn many_zones(size: usize) -> Result<(Point, Notes)> {
         .expect_all_programmed(&zones[0], zones.len() + 1)
         .await?;
 
-    // One for each zone in turn, which leaves the least to batch.
-    let hosts =
-        (0..sites.len() * PER_ZONE).map(|n| host(&sites[n % sites.len()], &format!("host-{n}")));
-    let point = Point::default()
-        .grow(&stage, &hosts.collect::<Vec<_>>(), idle)
+    let point = no_zones
+        .grow(&stage, &sites, sites.len() * PER_ZONE)
         .await?;
-    let mut notes = vec![("Many zones: all Zones Programmed".into(), seconds(set_up))];
-    notes.extend(rest_and_restart(&mut stage, "Many zones").await?);
-    Ok((point, notes))
+    let name = format!("{} zones of {PER_ZONE}", sites.len());
+    table.cells(name, point.cells(&empty, &base));
+    table.row("Many zones: all Zones Programmed", seconds(set_up));
+    table.rows(rest_and_restart(&mut stage, "Many zones").await?);
+    Ok(())
 }
 
 async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
@@ -166,7 +180,6 @@ async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
     let restarted = stage.usage()?;
     // Or nothing would have been written for want of a leader.
     let first = stage.publish(&[host(&stage.site, "restarted")]).await?;
-    ensure!(first < Duration::from_secs(1), "it was not at work yet");
     let notes = [
         ("CPU at rest", format!("{share:.2}% of a core")),
         ("the same by the minute", format!("{shares:.2?}")),
@@ -175,7 +188,10 @@ async fn rest_and_restart(stage: &mut Stage, what: &str) -> Result<Notes> {
         ("at rest again after a restart", seconds(took)),
         ("peak memory after it", mib(restarted.peak_mib)),
     ];
-    Ok(notes
-        .map(|(measure, value)| (format!("{what}: {measure}"), value))
-        .into())
+    let notes = notes.map(|(measure, value)| (format!("{what}: {measure}"), value));
+    ensure!(
+        first < Duration::from_secs(1),
+        "it was not at work yet, and took {first:?} for a record: {notes:?}"
+    );
+    Ok(notes.into())
 }
