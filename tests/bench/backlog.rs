@@ -3,17 +3,29 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use tokio::time::sleep;
 
-use crate::measure::{Notes, Table, millis, seconds};
+use crate::measure::{Notes, Table, millis, percentile, seconds};
 use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
 pub const DOMAIN: &str = "other.test";
 
-/// Each kind of sample, the pause before it and how many are taken.
+/// Each kind of sample, the pause before it and how many a round takes.
 const PACES: [(&str, Duration, usize); 2] = [
-    ("in a series", Duration::from_millis(200), 31),
-    ("after a lull", Duration::from_millis(2500), 5),
+    ("in a series", Duration::from_millis(200), 10),
+    ("after a lull", Duration::from_millis(2500), 1),
 ];
+/// The rounds in the empty cluster before the backlog, and again after it.
+const ROUNDS: usize = 6;
+/// Each figure, with its place in what [`Stage::time_one`] gives and its percentile.
+const FIGURES: [(&str, usize, usize); 3] = [
+    ("the create alone", 0, 50),
+    ("one more", 1, 50),
+    ("the slowest", 1, 100),
+];
+
+/// The samples of each pace.
+type Round = [Vec<[Duration; 2]>; PACES.len()];
 
 pub async fn run(size: usize) -> Result<Table> {
     let mut table = Table::default();
@@ -21,7 +33,7 @@ pub async fn run(size: usize) -> Result<Table> {
     Ok(table)
 }
 
-/// The stage must serve [`DOMAIN`].
+/// Sets changes beside a backlog against those in an empty cluster. The stage must serve [`DOMAIN`].
 pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
     let other = in_domain(DOMAIN);
     // They wait for their Zone, so that all the load that follows is Zonewarden's own.
@@ -30,40 +42,65 @@ pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
         .collect();
     stage.kube.create_all(&backlog).await?;
     quiet(&stage.cluster).await?;
-    let alone = sample(stage, "alone").await?;
+    let mut empty = in_empty_cluster().await?;
+
     let start = Instant::now();
     stage.kube.create(&zone(&other)).await?;
-    let beside = sample(stage, "beside").await?;
-    let (measured, done) = (Instant::now(), quiet(&stage.cluster).await?);
-    ensure!(
-        done - measured > Duration::from_millis(100),
-        "the backlog ended too soon"
-    );
+    let mut beside = Vec::new();
+    // The round in which the backlog ends does not count.
+    while let samples = round(stage, beside.len()).await?
+        && is_writing(stage).await?
+    {
+        beside.push(samples);
+    }
+    ensure!(!beside.is_empty(), "the backlog ended too soon");
+    let took = quiet(&stage.cluster).await? - start;
     stage.answered(&backlog).await?;
+    empty.extend(in_empty_cluster().await?);
 
     let mut notes = Notes::new();
-    for ((pace, ..), (alone, beside)) in PACES.iter().zip(alone.into_iter().zip(beside)) {
-        for (index, what) in ["the create alone", "one more", "the slowest"]
-            .iter()
-            .enumerate()
-        {
-            let (alone, beside) = (alone[index], beside[index]);
-            let ratio = beside.div_duration_f64(alone);
+    for (index, (pace, ..)) in PACES.iter().enumerate() {
+        for (what, which, rank) in FIGURES {
+            let [empty, beside] = [&empty, &beside].map(|rounds| {
+                let samples = rounds.iter().flat_map(|round| &round[index]);
+                percentile(&mut samples.map(|it| it[which]).collect::<Vec<_>>(), rank)
+            });
+            let ratio = beside.div_duration_f64(empty);
             notes.push((
                 format!("Beside a backlog of {size}, {pace}: {what}"),
-                format!("{}, from {} ({ratio:.2}x)", millis(beside), millis(alone)),
+                format!("{}, from {} ({ratio:.2}x)", millis(beside), millis(empty)),
             ));
         }
     }
-    notes.push(("That backlog's writes".into(), seconds(done - start)));
+    let length = format!("{}, {} rounds", seconds(took), beside.len());
+    notes.push(("That backlog's writes".into(), length));
     Ok(notes)
 }
 
-async fn sample(stage: &Stage, prefix: &str) -> Result<Vec<[Duration; 3]>> {
-    let mut times = Vec::new();
-    for (_, pause, count) in PACES {
-        let prefix = format!("{prefix}-{}", pause.as_millis());
-        times.push(stage.sample(&prefix, host, pause, count).await?);
+async fn in_empty_cluster() -> Result<Vec<Round>> {
+    let (stage, mut rounds) = (Stage::start(&FLAGS).await?, Vec::new());
+    for number in 0..ROUNDS {
+        rounds.push(round(&stage, number).await?);
     }
-    Ok(times)
+    Ok(rounds)
+}
+
+async fn round(stage: &Stage, number: usize) -> Result<Round> {
+    let mut round = Round::default();
+    for (index, (_, pause, count)) in PACES.into_iter().enumerate() {
+        for sample in 0..count {
+            sleep(pause).await;
+            let host = host(&stage.site, &format!("round-{number}-{index}-{sample}"));
+            round[index].push(stage.time_one(host).await?);
+        }
+    }
+    Ok(round)
+}
+
+/// Whether writes go on after those of the last sample.
+async fn is_writing(stage: &Stage) -> Result<bool> {
+    sleep(Duration::from_millis(200)).await;
+    let mark = stage.cluster.audit_log_size()?;
+    sleep(Duration::from_millis(400)).await;
+    Ok(stage.cluster.audit_log_size()? != mark)
 }

@@ -4,13 +4,13 @@
 use std::slice::from_ref;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use tokio::time::sleep;
 use zonewarden_rig::Site;
 
 use crate::backlog;
 use crate::measure::{Notes, Table, mib, millis, seconds};
-use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
+use crate::stage::{FLAGS, Stage, host, in_domain, one_more_in_turn, quiet, zone};
 
 const PER_ZONE: usize = 50;
 /// The default time between two drift checks.
@@ -19,11 +19,10 @@ const INTERVAL: Duration = Duration::from_secs(60);
 const CHECKS: usize = 10;
 const BACKLOG: usize = 5000;
 
-/// The state at one size. Times and memory count from the empty zone.
+/// The state at one size. Time and memory count from the empty zone.
 #[derive(Clone, Copy, Default)]
 struct Point {
     records: usize,
-    one_more: Duration,
     to_dns: Duration,
     /// The memory with no record.
     idle_mib: f64,
@@ -32,20 +31,17 @@ struct Point {
 
 pub async fn run(size: usize) -> Result<Table> {
     let heads = ["One more", "Bulk time a record", "Memory a record"];
-    let mut table = Table::headed(heads.map(Into::into));
-    let outcome = async {
-        one_zone(size, &mut table).await?;
-        many_zones(size, &mut table).await
-    };
-    let outcome = outcome.await;
-    outcome.with_context(|| format!("after these results:\n{table}"))?;
+    let mut table = Table::headed(heads.map(Into::into)).echoing();
+    one_zone(size, &mut table).await?;
+    many_zones(size, &mut table).await?;
     Ok(table)
 }
 
 impl Point {
     async fn empty(stage: &Stage) -> Result<Self> {
+        // What the first records set up once is no cost of a record.
+        stage.one_more("early", host).await?;
         Ok(Self {
-            one_more: stage.one_more("early", host).await?,
             idle_mib: stage.usage()?.resident_mib,
             ..Self::default()
         })
@@ -72,59 +68,65 @@ impl Point {
             to_dns,
             idle_mib: self.idle_mib,
             added_mib: stage.usage()?.resident_mib - self.idle_mib,
-            one_more: stage.one_more(&format!("at-{records}"), host).await?,
         })
     }
 
-    /// One more is set against `empty`, and the costs of a record against `base`.
-    fn cells(&self, empty: &Self, base: &Self) -> [String; 3] {
+    /// Sets one more against an empty cluster, and the costs of a record against `base`.
+    async fn compare(&self, stage: &Stage, base: &Self) -> Result<[String; 3]> {
+        let (other, prefix) = (Stage::start(&FLAGS).await?, format!("at-{}", self.records));
+        let [full, empty] = one_more_in_turn([stage, &other], &prefix, host).await?;
         let (time, memory) = (self.time_each(), self.kib_each());
         let ratios = [
-            self.one_more.div_duration_f64(empty.one_more),
+            full.div_duration_f64(empty),
             time.div_duration_f64(base.time_each()),
             memory / base.kib_each(),
         ];
-        [
-            format!("{} ({:.2}x)", millis(self.one_more), ratios[0]),
+        Ok([
+            format!(
+                "{}, from {} ({:.2}x)",
+                millis(full),
+                millis(empty),
+                ratios[0]
+            ),
             format!("{} ({:.2}x)", millis(time), ratios[1]),
             format!("{memory:.2} KiB ({:.2}x)", ratios[2]),
-        ]
+        ])
     }
 }
 
-/// A new cluster, measured when it is empty and with a tenth of the size in one zone.
-async fn baseline(size: usize, table: &mut Table) -> Result<(Stage, Point, Point)> {
+/// A new cluster with a tenth of the size in one zone.
+async fn baseline(size: usize, table: &mut Table) -> Result<(Stage, Point)> {
     let stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
     let empty = Point::empty(&stage).await?;
-    table.row("0, in a new cluster", millis(empty.one_more));
     let base = empty.grow(&stage, from_ref(&stage.site), size / 10).await?;
-    let name = format!("{} in one zone", base.records);
-    table.cells(name, base.cells(&empty, &base));
-    Ok((stage, empty, base))
+    let name = format!("{} in one zone of a new cluster", base.records);
+    table.cells(name, base.compare(&stage, &base).await?);
+    Ok((stage, base))
 }
 
 async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
-    let (mut stage, empty, base) = baseline(size, table).await?;
+    let (mut stage, base) = baseline(size, table).await?;
     let mut point = base;
     for total in [size * 2 / 5, size] {
         point = point.grow(&stage, from_ref(&stage.site), total).await?;
-        table.cells(format!("{total} in one zone"), point.cells(&empty, &base));
+        let cells = point.compare(&stage, &base).await?;
+        table.cells(format!("{total} in one zone"), cells);
     }
-    table.rows(rest_and_restart(&mut stage, "One zone").await?);
     table.rows(backlog::beside(&stage, BACKLOG).await?);
+    table.rows(rest_and_restart(&mut stage, "One zone").await?);
     Ok(())
 }
 
 async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
     // The first baseline is twenty minutes old, and a shared machine does not keep its speed so long.
-    let (stage, empty, base) = baseline(size, table).await?;
+    let (stage, base) = baseline(size, table).await?;
     drop(stage);
 
     let site = |n| in_domain(&format!("zone-{n}.test"));
     let sites: Vec<Site> = (0..size / PER_ZONE).map(site).collect();
     let domains: Vec<&str> = sites.iter().map(|site| &*site.domain).collect();
     let mut stage = Stage::serving(&domains, &FLAGS).await?;
-    let (no_zones, start) = (Point::empty(&stage).await?, Instant::now());
+    let (empty, start) = (Point::empty(&stage).await?, Instant::now());
     let zones: Vec<_> = sites.iter().map(zone).collect();
     stage.kube.create_all(&zones).await?;
     let set_up = quiet(&stage.cluster).await? - start;
@@ -133,11 +135,9 @@ async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
         .expect_all_programmed(&zones[0], zones.len() + 1)
         .await?;
 
-    let point = no_zones
-        .grow(&stage, &sites, sites.len() * PER_ZONE)
-        .await?;
+    let point = empty.grow(&stage, &sites, sites.len() * PER_ZONE).await?;
     let name = format!("{} zones of {PER_ZONE}", sites.len());
-    table.cells(name, point.cells(&empty, &base));
+    table.cells(name, point.compare(&stage, &base).await?);
     table.row("Many zones: all Zones Programmed", seconds(set_up));
     table.rows(rest_and_restart(&mut stage, "Many zones").await?);
     Ok(())

@@ -8,8 +8,11 @@ pub const PATIENCE: Duration = Duration::from_secs(1800);
 /// Measures, each with its result.
 pub type Notes = Vec<(String, String)>;
 
-/// The first row has the headings.
-pub struct Table(Vec<Vec<String>>);
+pub struct Table {
+    /// The first has the headings.
+    rows: Vec<Vec<String>>,
+    echoes: bool,
+}
 
 impl Default for Table {
     fn default() -> Self {
@@ -19,9 +22,20 @@ impl Default for Table {
 
 impl Table {
     pub fn headed(columns: impl IntoIterator<Item = String>) -> Self {
-        let mut table = Self(Vec::new());
+        let mut table = Self {
+            rows: Vec::new(),
+            echoes: false,
+        };
         table.cells("Measure", columns);
         table
+    }
+
+    /// Also shows each row as it is added, so that a long scenario that fails loses none.
+    pub fn echoing(self) -> Self {
+        Self {
+            echoes: true,
+            ..self
+        }
     }
 
     pub fn row(&mut self, measure: impl Into<String>, value: impl Into<String>) {
@@ -35,22 +49,26 @@ impl Table {
     }
 
     pub fn cells(&mut self, measure: impl Into<String>, values: impl IntoIterator<Item = String>) {
-        self.0.push(once(measure.into()).chain(values).collect());
+        let row: Vec<String> = once(measure.into()).chain(values).collect();
+        if self.echoes {
+            eprintln!("{}", row.join(" | "));
+        }
+        self.rows.push(row);
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = |column| {
-            self.0
+            self.rows
                 .iter()
                 .filter_map(|row| row.get(column))
                 .map(String::len)
                 .max()
         };
-        let widths: Vec<usize> = (0..self.0[0].len()).filter_map(width).collect();
+        let widths: Vec<usize> = (0..self.rows[0].len()).filter_map(width).collect();
         let rule = widths.iter().map(|width| "-".repeat(*width)).collect();
-        for row in self.0[..1].iter().chain([&rule]).chain(&self.0[1..]) {
+        for row in self.rows[..1].iter().chain([&rule]).chain(&self.rows[1..]) {
             for (column, width) in widths.iter().enumerate() {
                 write!(f, "| {:width$} ", row.get(column).map_or("", |cell| cell))?;
             }

@@ -90,29 +90,34 @@ impl Stage {
         prefix: &str,
         object: fn(&Site, &str) -> Value,
     ) -> Result<Duration> {
-        Ok(self.sample(prefix, object, SETTLE, SAMPLES).await?[1])
+        Ok(one_more_in_turn([self], prefix, object).await?[0])
     }
 
-    /// The median time that the API server takes for the create, and the median and longest time to DNS.
-    pub async fn sample(
-        &self,
-        prefix: &str,
-        object: fn(&Site, &str) -> Value,
-        pause: Duration,
-        count: usize,
-    ) -> Result<[Duration; 3]> {
-        let mut times = [Vec::new(), Vec::new()];
-        for sample in 0..count {
-            sleep(pause).await;
-            let objects = [object(&self.site, &format!("{prefix}-{sample}"))];
-            let start = Instant::now();
-            self.kube.create(&objects[0]).await?;
-            times[0].push(start.elapsed());
-            self.answered(&objects).await?;
-            times[1].push(start.elapsed());
-        }
-        Ok([(0, 50), (1, 50), (1, 100)].map(|(which, rank)| percentile(&mut times[which], rank)))
+    /// The time that the API server takes for the create, and the time to DNS.
+    pub async fn time_one(&self, object: Value) -> Result<[Duration; 2]> {
+        let start = Instant::now();
+        self.kube.create(&object).await?;
+        let created = start.elapsed();
+        self.answered(&[object]).await?;
+        Ok([created, start.elapsed()])
     }
+}
+
+/// [`Stage::one_more`] for each. They take turns, so that a change in the machine's speed meets all alike.
+pub async fn one_more_in_turn<const N: usize>(
+    stages: [&Stage; N],
+    prefix: &str,
+    object: fn(&Site, &str) -> Value,
+) -> Result<[Duration; N]> {
+    let mut times = stages.map(|_| Vec::new());
+    for sample in 0..SAMPLES {
+        for (stage, times) in stages.iter().zip(&mut times) {
+            sleep(SETTLE).await;
+            let object = object(&stage.site, &format!("{prefix}-{sample}"));
+            times.push(stage.time_one(object).await?[1]);
+        }
+    }
+    Ok(times.map(|mut times| percentile(&mut times, 50)))
 }
 
 pub fn binary() -> PathBuf {
