@@ -49,7 +49,9 @@ impl Pace {
 
     pub fn start(&mut self, now: Instant) {
         if self.stretch.take_if(|it| it.until <= now).is_some() {
-            self.unhindered = self.take_percentile(10);
+            // So few were a backlog's last, and ran beside the rest of its jobs at full speed.
+            let is_telling = self.times.len() >= CONCURRENCY as usize;
+            self.unhindered = self.take_percentile(10).filter(|_| is_telling);
         }
         if let Some(stretch) = &mut self.stretch {
             let lateness = now.saturating_duration_since(stretch.next);
@@ -186,15 +188,21 @@ mod tests {
     }
 
     #[test]
-    fn a_backlog_that_ends_with_its_sprint_does_not_speed_up_the_next() {
-        let mut backlog = Backlog::new();
-        backlog.sprint(|_| 20);
-        for _ in 1..CONCURRENCY {
-            let now = backlog.now + 10 * MILLI;
-            backlog.pace.end(now - 20 * MILLI, now);
+    fn a_backlog_that_ends_soon_after_its_sprint_does_not_speed_up_the_next() {
+        for paced in [0, 3] {
+            let mut backlog = Backlog::new();
+            backlog.sprint(|_| 20);
+            backlog.now += 10 * MILLI;
+            for _ in 1..CONCURRENCY {
+                backlog.pace.end(backlog.now - 20 * MILLI, backlog.now);
+            }
+            for _ in 0..paced {
+                backlog.now += 20 * MILLI;
+                backlog.run(20 * MILLI);
+            }
+            backlog.sprint(|_| 20);
+            backlog.assert_rate(2, 160);
         }
-        backlog.sprint(|_| 20);
-        backlog.assert_rate(2, 160);
     }
 
     #[test]
