@@ -10,12 +10,13 @@ use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
 pub const DOMAIN: &str = "other.test";
 
-/// Each kind of sample, the pause before it and how many a round takes.
+/// Each kind of sample, the pause before it and how many a round takes. A round is a tenth shorter than
+/// a cycle of the backlog's pace, so the samples meet every part of that.
 const PACES: [(&str, Duration, usize); 2] = [
     ("in a series", Duration::from_millis(200), 10),
     ("after a lull", Duration::from_millis(2500), 1),
 ];
-/// The rounds in the empty cluster before the backlog, and again after it.
+/// The rounds in an empty cluster before the backlog and after it, and the fewest beside it.
 const ROUNDS: usize = 6;
 /// Each figure, with its place in what [`Stage::time_one`] gives and its percentile.
 const FIGURES: [(&str, usize, usize); 3] = [
@@ -47,14 +48,20 @@ pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
     let start = Instant::now();
     stage.kube.create(&zone(&other)).await?;
     let mut beside = Vec::new();
-    // The round in which the backlog ends does not count.
-    while let samples = round(stage, beside.len()).await?
-        && is_writing(stage).await?
-    {
-        beside.push(samples);
-    }
-    ensure!(!beside.is_empty(), "the backlog ended too soon");
-    let took = quiet(&stage.cluster).await? - start;
+    let sampling = async {
+        loop {
+            beside.push(round(stage, beside.len()).await?);
+        }
+    };
+    // The cluster goes quiet in the first lull after the backlog.
+    let end = tokio::select! {
+        end = quiet(&stage.cluster) => end,
+        failure = sampling => failure,
+    };
+    let took = end? - start;
+    // It may have ended just after the backlog.
+    beside.pop();
+    ensure!(beside.len() >= ROUNDS, "the backlog ended too soon");
     stage.answered(&backlog).await?;
     empty.extend(in_empty_cluster().await?);
 
@@ -95,12 +102,4 @@ async fn round(stage: &Stage, number: usize) -> Result<Round> {
         }
     }
     Ok(round)
-}
-
-/// Whether writes go on after those of the last sample.
-async fn is_writing(stage: &Stage) -> Result<bool> {
-    sleep(Duration::from_millis(200)).await;
-    let mark = stage.cluster.audit_log_size()?;
-    sleep(Duration::from_millis(400)).await;
-    Ok(stage.cluster.audit_log_size()? != mark)
 }

@@ -95,17 +95,17 @@ impl Point {
 }
 
 /// A new cluster with a tenth of the size in one zone.
-async fn baseline(size: usize, table: &mut Table) -> Result<(Stage, Point)> {
+async fn baseline(size: usize, name: &str, table: &mut Table) -> Result<(Stage, Point)> {
     let stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
     let empty = Point::empty(&stage).await?;
     let base = empty.grow(&stage, from_ref(&stage.site), size / 10).await?;
-    let name = format!("{} in one zone of a new cluster", base.records);
+    let name = format!("{} in {name}", base.records);
     table.cells(name, base.compare(&stage, &base).await?);
     Ok((stage, base))
 }
 
 async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
-    let (mut stage, base) = baseline(size, table).await?;
+    let (mut stage, base) = baseline(size, "one zone", table).await?;
     let mut point = base;
     for total in [size * 2 / 5, size] {
         point = point.grow(&stage, from_ref(&stage.site), total).await?;
@@ -113,13 +113,13 @@ async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
         table.cells(format!("{total} in one zone"), cells);
     }
     table.rows(backlog::beside(&stage, BACKLOG).await?);
-    table.rows(rest_and_restart(&mut stage, "One zone").await?);
+    table.rows(rest_and_restart(&mut stage, "Both zones").await?);
     Ok(())
 }
 
 async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
     // The first baseline is twenty minutes old, and a shared machine does not keep its speed so long.
-    let (stage, base) = baseline(size, table).await?;
+    let (stage, base) = baseline(size, "one zone, again", table).await?;
     drop(stage);
 
     let site = |n| in_domain(&format!("zone-{n}.test"));
