@@ -49,7 +49,7 @@ impl Pace {
 
     pub fn start(&mut self, now: Instant) {
         if self.stretch.take_if(|it| it.until <= now).is_some() {
-            // So few were a backlog's last, and ran beside the rest of its jobs at full speed.
+            // With fewer, the backlog ended early, and they ran beside its last, unpaced jobs.
             let is_telling = self.times.len() >= CONCURRENCY as usize;
             self.unhindered = self.take_percentile(10).filter(|_| is_telling);
         }
@@ -61,14 +61,14 @@ impl Pace {
 
     pub fn end(&mut self, started: Instant, now: Instant) {
         let took = now.saturating_duration_since(started);
-        match &mut self.stretch {
-            Some(stretch) if took < ROUND_TRIP => {
+        // A job that is left over from the sprint says nothing about the stretch.
+        let predates = |stretch: &Stretch| started + STRETCH < stretch.until;
+        if took < ROUND_TRIP {
+            if let Some(stretch) = &mut self.stretch {
                 stretch.next = stretch.next.checked_sub(stretch.gap).unwrap_or(now);
             }
-            // Left over from the sprint, so it did have to wait.
-            Some(stretch) if started + STRETCH < stretch.until => {}
-            _ if took >= ROUND_TRIP => self.times.push(took),
-            _ => {}
+        } else if !self.stretch.as_ref().is_some_and(predates) {
+            self.times.push(took);
         }
         if self.stretch.is_none()
             && self.times.len() >= SPRINT
