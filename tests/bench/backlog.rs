@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use tokio::time::sleep;
 
-use crate::measure::{Notes, Table, millis, percentile, seconds};
+use crate::measure::{Notes, Table, against, percentile, seconds};
 use crate::stage::{FLAGS, Stage, host, in_domain, quiet, zone};
 
 pub const DOMAIN: &str = "other.test";
@@ -72,10 +72,9 @@ pub async fn beside(stage: &Stage, size: usize) -> Result<Notes> {
                 let samples = rounds.iter().flat_map(|round| &round[index]);
                 percentile(&mut samples.map(|it| it[which]).collect::<Vec<_>>(), rank)
             });
-            let ratio = beside.div_duration_f64(empty);
             notes.push((
                 format!("Beside a backlog of {size}, {pace}: {what}"),
-                format!("{}, from {} ({ratio:.2}x)", millis(beside), millis(empty)),
+                against(beside, empty),
             ));
         }
     }

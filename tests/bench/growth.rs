@@ -1,15 +1,17 @@
 //! Whether work follows the change and not the zone. The size is the number of Ingresses, which are
 //! first all in one zone and then spread over zones of 50.
 
+use std::ops::Range;
 use std::slice::from_ref;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 use tokio::time::sleep;
 use zonewarden_rig::Site;
 
 use crate::backlog;
-use crate::measure::{Notes, Table, mib, millis, seconds};
+use crate::measure::{Notes, Table, against, mib, seconds};
 use crate::stage::{FLAGS, Stage, host, in_domain, one_more_in_turn, quiet, zone};
 
 const PER_ZONE: usize = 50;
@@ -18,6 +20,9 @@ const INTERVAL: Duration = Duration::from_secs(60);
 /// Every tenth check lists the zone, so a shorter rest would have all of that cost or none.
 const CHECKS: usize = 10;
 const BACKLOG: usize = 5000;
+/// The small bulks on each side of a large one. One alone is too short for a shared machine, whose
+/// speed changes from minute to minute.
+const YARDSTICKS: usize = 3;
 
 /// The state at one size. Time and memory count from the empty zone.
 #[derive(Clone, Copy, Default)]
@@ -30,11 +35,22 @@ struct Point {
 }
 
 pub async fn run(size: usize) -> Result<Table> {
-    let heads = ["One more", "Bulk time a record", "Memory a record"];
-    let mut table = Table::headed(heads.map(Into::into)).echoing();
+    let mut table = table();
     one_zone(size, &mut table).await?;
     many_zones(size, &mut table).await?;
     Ok(table)
+}
+
+/// The second part alone.
+pub async fn zones(size: usize) -> Result<Table> {
+    let mut table = table();
+    many_zones(size, &mut table).await?;
+    Ok(table)
+}
+
+fn table() -> Table {
+    let heads = ["One more", "Bulk time a record", "Memory a record"];
+    Table::headed(heads.map(Into::into)).echoing()
 }
 
 impl Point {
@@ -57,10 +73,7 @@ impl Point {
 
     /// Publishes more in the sites' zones, and measures again.
     async fn grow(self, stage: &Stage, sites: &[Site], records: usize) -> Result<Self> {
-        // One for each zone in turn, which leaves the least to batch.
-        let hosts: Vec<_> = (self.records..records)
-            .map(|n| host(&sites[n % sites.len()], &format!("host-{n}")))
-            .collect();
+        let hosts = hosts(sites, self.records..records);
         let to_dns = self.to_dns + stage.publish(&hosts).await?;
         quiet(&stage.cluster).await?;
         Ok(Self {
@@ -71,25 +84,22 @@ impl Point {
         })
     }
 
-    /// Sets one more against an empty cluster, and the costs of a record against `base`.
-    async fn compare(&self, stage: &Stage, base: &Self) -> Result<[String; 3]> {
+    /// Sets one more against an empty cluster, the bulk time against the mean of the `yardsticks`,
+    /// and the memory against `base`.
+    async fn compare(
+        &self,
+        stage: &Stage,
+        yardsticks: &[Duration],
+        base: &Self,
+    ) -> Result<[String; 3]> {
         let (other, prefix) = (Stage::start(&FLAGS).await?, format!("at-{}", self.records));
         let [full, empty] = one_more_in_turn([stage, &other], &prefix, host).await?;
-        let (time, memory) = (self.time_each(), self.kib_each());
-        let ratios = [
-            full.div_duration_f64(empty),
-            time.div_duration_f64(base.time_each()),
-            memory / base.kib_each(),
-        ];
+        let usual = yardsticks.iter().sum::<Duration>() / yardsticks.len() as u32;
+        let memory = self.kib_each();
         Ok([
-            format!(
-                "{}, from {} ({:.2}x)",
-                millis(full),
-                millis(empty),
-                ratios[0]
-            ),
-            format!("{} ({:.2}x)", millis(time), ratios[1]),
-            format!("{memory:.2} KiB ({:.2}x)", ratios[2]),
+            against(full, empty),
+            format!("{} {yardsticks:.2?}", against(self.time_each(), usual)),
+            format!("{memory:.2} KiB ({:.2}x)", memory / base.kib_each()),
         ])
     }
 }
@@ -99,17 +109,37 @@ async fn baseline(size: usize, name: &str, table: &mut Table) -> Result<(Stage, 
     let stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
     let empty = Point::empty(&stage).await?;
     let base = empty.grow(&stage, from_ref(&stage.site), size / 10).await?;
-    let name = format!("{} in {name}", base.records);
-    table.cells(name, base.compare(&stage, &base).await?);
+    let cells = base.compare(&stage, &[base.time_each()], &base).await?;
+    table.cells(format!("{} in {name}", base.records), cells);
     Ok((stage, base))
+}
+
+/// The time that a record takes in the bulk of `base`, in one new cluster after another.
+async fn yardsticks(base: &Point) -> Result<Vec<Duration>> {
+    let mut times = Vec::new();
+    for _ in 0..YARDSTICKS {
+        let stage = Stage::start(&FLAGS).await?;
+        Point::empty(&stage).await?;
+        let hosts = hosts(from_ref(&stage.site), 0..base.records);
+        times.push(stage.publish(&hosts).await? / base.records as u32);
+    }
+    Ok(times)
+}
+
+/// One for each zone in turn, which leaves the least to batch.
+fn hosts(sites: &[Site], numbers: Range<usize>) -> Vec<Value> {
+    numbers
+        .map(|n| host(&sites[n % sites.len()], &format!("host-{n}")))
+        .collect()
 }
 
 async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
     let (mut stage, base) = baseline(size, "one zone", table).await?;
-    let mut point = base;
+    let (mut point, mut times) = (base, yardsticks(&base).await?);
     for total in [size * 2 / 5, size] {
         point = point.grow(&stage, from_ref(&stage.site), total).await?;
-        let cells = point.compare(&stage, &base).await?;
+        times.extend(yardsticks(&base).await?);
+        let cells = point.compare(&stage, &times, &base).await?;
         table.cells(format!("{total} in one zone"), cells);
     }
     table.rows(backlog::beside(&stage, BACKLOG).await?);
@@ -118,9 +148,9 @@ async fn one_zone(size: usize, table: &mut Table) -> Result<()> {
 }
 
 async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
-    // The first baseline is twenty minutes old, and a shared machine does not keep its speed so long.
     let (stage, base) = baseline(size, "one zone, again", table).await?;
     drop(stage);
+    let mut times = yardsticks(&base).await?;
 
     let site = |n| in_domain(&format!("zone-{n}.test"));
     let sites: Vec<Site> = (0..size / PER_ZONE).map(site).collect();
@@ -136,8 +166,9 @@ async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
         .await?;
 
     let point = empty.grow(&stage, &sites, sites.len() * PER_ZONE).await?;
+    times.extend(yardsticks(&base).await?);
     let name = format!("{} zones of {PER_ZONE}", sites.len());
-    table.cells(name, point.compare(&stage, &base).await?);
+    table.cells(name, point.compare(&stage, &times, &base).await?);
     table.row("Many zones: all Zones Programmed", seconds(set_up));
     table.rows(rest_and_restart(&mut stage, "Many zones").await?);
     Ok(())

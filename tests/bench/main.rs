@@ -24,7 +24,7 @@ use anyhow::{Context, Result, bail};
 use crate::measure::Table;
 
 /// Each scenario with its default size.
-const SCENARIOS: [(&str, usize); 16] = [
+const SCENARIOS: [(&str, usize); 17] = [
     ("admission", 5),
     ("record-sets", 100),
     ("ingresses", 10_000),
@@ -32,6 +32,7 @@ const SCENARIOS: [(&str, usize); 16] = [
     ("dns-records", 100),
     ("growth", 50_000),
     ("backlog", 5000),
+    ("zones", 50_000),
     ("bystanders", 10_000),
     ("check", 100_000),
     ("failover", 10_000),
@@ -70,6 +71,7 @@ async fn run(name: &str, size: usize) -> Result<Table> {
         "dns-records" => versus::with_dns_records(size).await,
         "growth" => growth::run(size).await,
         "backlog" => backlog::run(size).await,
+        "zones" => growth::zones(size).await,
         "bystanders" => bystanders::run(size).await,
         "check" => check::run(size),
         "headlamp" => headlamp::run(size).await,

@@ -88,6 +88,12 @@ pub fn millis(duration: Duration) -> String {
     format!("{:.3} ms", duration.as_secs_f64() * 1000.0)
 }
 
+/// A time, the one that it is set against, and their ratio.
+pub fn against(time: Duration, base: Duration) -> String {
+    let ratio = time.div_duration_f64(base);
+    format!("{}, from {} ({ratio:.2}x)", millis(time), millis(base))
+}
+
 pub fn seconds(duration: Duration) -> String {
     format!("{:.2} s", duration.as_secs_f64())
 }
