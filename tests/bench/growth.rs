@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use zonewarden_rig::Site;
 
 use crate::backlog;
-use crate::measure::{Notes, Table, against, mib, seconds};
+use crate::measure::{Notes, Table, against, mib, millis, seconds};
 use crate::stage::{FLAGS, Stage, host, in_domain, one_more_in_turn, quiet, zone};
 
 const PER_ZONE: usize = 50;
@@ -84,23 +84,27 @@ impl Point {
         })
     }
 
-    /// Sets one more against an empty cluster, the bulk time against the mean of the `yardsticks`,
-    /// and the memory against `base`.
+    /// Sets the bulk time against the mean of the `yardsticks`, and the memory against `base`.
     async fn compare(
         &self,
         stage: &Stage,
         yardsticks: &[Duration],
         base: &Self,
     ) -> Result<[String; 3]> {
-        let (other, prefix) = (Stage::start(&FLAGS).await?, format!("at-{}", self.records));
-        let [full, empty] = one_more_in_turn([stage, &other], &prefix, host).await?;
         let usual = yardsticks.iter().sum::<Duration>() / yardsticks.len() as u32;
         let memory = self.kib_each();
         Ok([
-            against(full, empty),
+            self.one_more(stage).await?,
             format!("{} {yardsticks:.2?}", against(self.time_each(), usual)),
             format!("{memory:.2} KiB ({:.2}x)", memory / base.kib_each()),
         ])
+    }
+
+    /// In turn with an empty cluster.
+    async fn one_more(&self, stage: &Stage) -> Result<String> {
+        let (other, prefix) = (Stage::start(&FLAGS).await?, format!("at-{}", self.records));
+        let [full, empty] = one_more_in_turn([stage, &other], &prefix, host).await?;
+        Ok(against(full, empty))
     }
 }
 
@@ -109,7 +113,11 @@ async fn baseline(size: usize, name: &str, table: &mut Table) -> Result<(Stage, 
     let stage = Stage::serving(&[backlog::DOMAIN], &FLAGS).await?;
     let empty = Point::empty(&stage).await?;
     let base = empty.grow(&stage, from_ref(&stage.site), size / 10).await?;
-    let cells = base.compare(&stage, &[base.time_each()], &base).await?;
+    let cells = [
+        base.one_more(&stage).await?,
+        millis(base.time_each()),
+        format!("{:.2} KiB", base.kib_each()),
+    ];
     table.cells(format!("{} in {name}", base.records), cells);
     Ok((stage, base))
 }
@@ -154,7 +162,8 @@ async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
 
     let site = |n| in_domain(&format!("zone-{n}.test"));
     let sites: Vec<Site> = (0..size / PER_ZONE).map(site).collect();
-    let domains: Vec<&str> = sites.iter().map(|site| &*site.domain).collect();
+    let domains = sites.iter().map(|site| &*site.domain);
+    let domains: Vec<&str> = domains.chain([backlog::DOMAIN]).collect();
     let mut stage = Stage::serving(&domains, &FLAGS).await?;
     let (empty, start) = (Point::empty(&stage).await?, Instant::now());
     let zones: Vec<_> = sites.iter().map(zone).collect();
@@ -167,9 +176,12 @@ async fn many_zones(size: usize, table: &mut Table) -> Result<()> {
 
     let point = empty.grow(&stage, &sites, sites.len() * PER_ZONE).await?;
     times.extend(yardsticks(&base).await?);
+    // Single changes go to one of the many.
+    stage.site = sites[0].clone();
     let name = format!("{} zones of {PER_ZONE}", sites.len());
     table.cells(name, point.compare(&stage, &times, &base).await?);
     table.row("Many zones: all Zones Programmed", seconds(set_up));
+    table.rows(backlog::beside(&stage, BACKLOG).await?);
     table.rows(rest_and_restart(&mut stage, "Many zones").await?);
     Ok(())
 }

@@ -43,6 +43,8 @@ const SCENARIOS: [(&str, usize); 17] = [
     ("takeover", 10_000),
     ("width", 300),
 ];
+/// `growth` includes these, so they run alone only when they are named.
+const PARTS: [&str; 2] = ["backlog", "zones"];
 
 #[tokio::main]
 async fn main() -> Result<()> {
@@ -51,7 +53,7 @@ async fn main() -> Result<()> {
     let args = env::args().skip(1).filter(|arg| arg != "--bench");
     let mut chosen = args.map(|arg| parse(&arg)).collect::<Result<Vec<_>>>()?;
     if chosen.is_empty() {
-        chosen.extend(SCENARIOS);
+        chosen.extend(SCENARIOS.iter().filter(|it| !PARTS.contains(&it.0)));
     }
     let cores = thread::available_parallelism()?;
     println!("{cores} cores, shared by Zonewarden, the servers and the load.");
