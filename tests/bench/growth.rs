@@ -35,7 +35,7 @@ struct Point {
 }
 
 pub async fn run(size: usize) -> Result<Table> {
-    let mut table = table();
+    let mut table = table(size)?;
     one_zone(size, &mut table).await?;
     many_zones(size, &mut table).await?;
     Ok(table)
@@ -43,14 +43,15 @@ pub async fn run(size: usize) -> Result<Table> {
 
 /// The second part alone.
 pub async fn zones(size: usize) -> Result<Table> {
-    let mut table = table();
+    let mut table = table(size)?;
     many_zones(size, &mut table).await?;
     Ok(table)
 }
 
-fn table() -> Table {
+fn table(size: usize) -> Result<Table> {
+    ensure!(size >= PER_ZONE, "the size must be at least {PER_ZONE}");
     let heads = ["One more", "Bulk time a record", "Memory a record"];
-    Table::headed(heads.map(Into::into)).echoing()
+    Ok(Table::headed(heads.map(Into::into)).echoing())
 }
 
 impl Point {

@@ -1,6 +1,6 @@
 //! `make bench`: the release binary on the rig, with a new cluster for each scenario.
 //!
-//! An argument is a scenario's name, or `name=size`. With none, all run at their default sizes.
+//! An argument is a scenario's name, or `name=size`. With none, each runs once at its default size.
 
 mod backlog;
 mod bystanders;
